@@ -1,0 +1,132 @@
+// Package driver is the seam between package hal and its backends.
+// Applications use package hal instead.
+//
+// Package hal validates every argument, pools memory, tracks lifetimes and
+// places barriers, so a driver only translates. A driver reports what no caller
+// could foresee, as errors of the kinds out of memory, device lost and
+// unsupported. It prints nothing and never panics.
+package driver
+
+import (
+	"context"
+	"time"
+
+	"github.com/weft/weft/internal/shader/ir"
+)
+
+// Adapter is a device that has not been opened. It holds nothing that needs closing.
+type Adapter struct {
+	Info Info
+	Open func() (Device, error)
+}
+
+// Device is an open adapter with one queue. It is safe for concurrent use, as
+// are calls on distinct objects that it made. Each of those is closed once,
+// before the device and never while submitted work uses it. A Buffer may be
+// closed before a Recording that names it, which is then not submitted again.
+type Device interface {
+	Capabilities() Capabilities
+
+	// NewBuffer allocates size bytes, a positive multiple of 256, with any content.
+	NewBuffer(size int, use BufferUse) (Buffer, error)
+
+	// NewProgram builds a kernel that fits the capabilities. The name is for messages.
+	NewProgram(name string, module *ir.Module) (Program, error)
+
+	// Record prepares commands to be submitted any number of times. It may keep the slice.
+	Record(commands []Command) (Recording, error)
+
+	Close()
+}
+
+// BufferUse is what a buffer is for.
+type BufferUse int
+
+// The uses of a buffer.
+const (
+	Storage  BufferUse = iota // bound by dispatches, and either end of a copy
+	Upload                    // written by the host, and the source of a copy
+	Download                  // the target of a copy, and read by the host
+)
+
+// Buffer is memory of a device.
+type Buffer interface {
+	// Write fills the start of an idle Upload buffer. The length is any, and
+	// the bytes after it, up to a multiple of 4, become undefined.
+	Write(data []byte) error
+	// Read returns bytes from any offset of an idle Download buffer.
+	Read(data []byte, offset int) error
+	Close()
+}
+
+// Program is a kernel built for a device.
+type Program interface{ Close() }
+
+// Command is a copy or a dispatch.
+type Command struct {
+	// Barrier tells that the command depends on an earlier one of its
+	// recording. Without it, the command may overlap those since the last barrier.
+	Barrier bool
+
+	Copy     *Copy
+	Dispatch *Dispatch
+}
+
+// Copy moves bytes between two distinct buffers. Offsets and Size are multiples of 4, and Size is positive.
+type Copy struct {
+	To, From             Buffer
+	ToOffset, FromOffset int
+	Size                 int
+}
+
+// Dispatch runs a Program over a grid of workgroups, or calls Go.
+type Dispatch struct {
+	Program Program
+	Grid    [3]int   // each at least 1 and within the limits
+	Slots   []Slot   // one for each distinct buffer
+	Args    []Arg    // one for each of the module's Tensors
+	Params  []uint32 // the components of the module's Params, in order, without padding
+
+	// Go replaces Program on a device that takes Go.
+	Go func(Host)
+}
+
+// Slot is the window of a Storage buffer that a dispatch reaches. Offset is a
+// multiple of 256 and Size a positive multiple of 16.
+type Slot struct {
+	Buffer       Buffer
+	Offset, Size int
+}
+
+// Arg places a tensor in a slot. Offset counts bytes from the start of the
+// window, and is a multiple of the size of the kernel's element type.
+type Arg struct {
+	Slot   int
+	Offset int
+}
+
+// Host is what a Go kernel runs on.
+type Host interface {
+	// Memory returns the bytes of a Storage buffer.
+	Memory(Buffer) []byte
+	// Parallel calls work on disjoint ranges that cover [0, n), on all cores, and waits.
+	Parallel(n int, work func(from, to int))
+}
+
+// Recording is a list of commands that is ready to run. It is used by one
+// goroutine at a time, and has at most one submission under way.
+type Recording interface {
+	// Submit queues the commands and returns without waiting. They see the
+	// results of everything submitted to the device before.
+	Submit() error
+	// Wait returns once the submission has ended and its downloads can be
+	// read. If ctx ends first it returns ctx.Err(), and may be called again.
+	Wait(ctx context.Context) error
+	Close()
+}
+
+// Timer is a Device with a clock of its own. Others are timed by the wall clock.
+type Timer interface {
+	// Time runs commands once, one after another, and returns how long each took.
+	Time(commands []Command) ([]time.Duration, error)
+}
