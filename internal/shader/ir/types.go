@@ -1,7 +1,10 @@
 package ir
 
 // Type is a concrete WGSL type. Types compare with ==.
-type Type interface{ isType() }
+type Type interface {
+	String() string
+	isType()
+}
 
 // Scalar is a number or a boolean.
 type Scalar uint8
