@@ -1,0 +1,93 @@
+package quant
+
+import (
+	"encoding/binary"
+
+	"github.com/weft/weft/internal/half"
+)
+
+const (
+	tileRows      = 64
+	runSize       = 32 // inputs of one row whose codes lie together
+	runBytes      = runSize / 2
+	runsPerGroup  = groupSize / runSize
+	metadataBytes = 4
+)
+
+// tileRun returns the codes of a row's inputs from 32·index on.
+func (m *Matrix) tileRun(row, index int) *[runBytes]byte {
+	position := (row/tileRows*(m.Cols/runSize)+index)*tileRows + row%tileRows
+	return (*[runBytes]byte)(m.Data[position*runBytes:])
+}
+
+// tileMetadata returns the scale and the bias of one of a row's groups.
+func (m *Matrix) tileMetadata(row, index int) *[metadataBytes]byte {
+	position := (row/tileRows*(m.Cols/groupSize)+index)*tileRows + row%tileRows
+	return (*[metadataBytes]byte)(m.Scales[position*metadataBytes:])
+}
+
+// A tile word takes four codes from the first half of a run and four from the
+// second, and puts the even inputs before the odd. These two swaps do that
+// sorting, and in the other order undo it.
+func swapInnerNibbles(word uint32) uint32 {
+	difference := (word ^ word>>4) & 0x00f000f0
+	return word ^ difference ^ difference<<4
+}
+
+func swapInnerBytes(word uint32) uint32 {
+	difference := (word ^ word>>8) & 0x0000ff00
+	return word ^ difference ^ difference<<8
+}
+
+func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) {
+	for run := range runsPerGroup {
+		plain := (*[runBytes]byte)(group.codes[run*runBytes:])
+		tiled := m.tileRun(row, index*runsPerGroup+run)
+		for c := range 4 {
+			first := uint32(binary.LittleEndian.Uint16(plain[2*c:]))
+			second := uint32(binary.LittleEndian.Uint16(plain[runBytes/2+2*c:]))
+			binary.LittleEndian.PutUint32(tiled[4*c:], swapInnerBytes(swapInnerNibbles(first|second<<16)))
+		}
+	}
+	metadata := m.tileMetadata(row, index)
+	binary.LittleEndian.PutUint16(metadata[:2], group.scale)
+	binary.LittleEndian.PutUint16(metadata[2:], group.bias)
+}
+
+func (m *Matrix) loadTileGroup(row, index int, group *affineGroup) {
+	for run := range runsPerGroup {
+		plain := (*[runBytes]byte)(group.codes[run*runBytes:])
+		tiled := m.tileRun(row, index*runsPerGroup+run)
+		for c := range 4 {
+			word := swapInnerNibbles(swapInnerBytes(binary.LittleEndian.Uint32(tiled[4*c:])))
+			binary.LittleEndian.PutUint16(plain[2*c:], uint16(word))
+			binary.LittleEndian.PutUint16(plain[runBytes/2+2*c:], uint16(word>>16))
+		}
+	}
+	metadata := m.tileMetadata(row, index)
+	group.scale = binary.LittleEndian.Uint16(metadata[:2])
+	group.bias = binary.LittleEndian.Uint16(metadata[2:])
+}
+
+func (m Matrix) decodeTileRow(dst []float32, row int) {
+	var values codeValues
+	for index := range m.Cols / runSize {
+		if index%runsPerGroup == 0 {
+			metadata := binary.LittleEndian.Uint32(m.tileMetadata(row, index/runsPerGroup)[:])
+			values.fill(half.BF16ToF32(uint16(metadata)), half.BF16ToF32(uint16(metadata>>16)))
+		}
+		codes := m.tileRun(row, index)
+		weights := (*[runSize]float32)(dst[index*runSize:])
+		for j := 0; j <= runBytes-4; j += 4 {
+			word := binary.LittleEndian.Uint32(codes[j : j+4])
+			weights[j] = values[word&15]
+			weights[j+2] = values[word>>4&15]
+			weights[j+16] = values[word>>8&15]
+			weights[j+18] = values[word>>12&15]
+			weights[j+1] = values[word>>16&15]
+			weights[j+3] = values[word>>20&15]
+			weights[j+17] = values[word>>24&15]
+			weights[j+19] = values[word>>28]
+		}
+	}
+}
