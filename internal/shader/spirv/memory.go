@@ -1,0 +1,138 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/shader/ir"
+)
+
+// place is a location whose indices have been evaluated. One access chain reaches it.
+type place struct {
+	root    id
+	indices []id
+	space   ir.Space
+	typ     ir.Type
+	shared  bool // other invocations write it, and barriers order those writes
+}
+
+func (p place) part(index id, t ir.Type) place {
+	p.indices = append(slices.Clip(p.indices), index)
+	p.typ = t
+	return p
+}
+
+// isParam reports whether a place lies in a uniform, which is read as a value instead.
+func isParam(x ir.Expr) bool {
+	ref, ok := ir.Root(x).(*ir.Ref)
+	return ok && ref.Variable.Space == ir.UniformSpace
+}
+
+func (e *emitter) place(x ir.Expr) place {
+	switch x := x.(type) {
+	case *ir.Ref:
+		return e.variablePlace(x.Variable)
+	case *ir.Deref:
+		if address, ok := x.Pointer.(*ir.AddressOf); ok {
+			return e.place(address.Place)
+		}
+		return place{root: e.expr(x.Pointer).id, space: x.Pointer.Type().(ir.Pointer).Space, typ: x.Type()}
+	case *ir.Index:
+		base := e.place(x.Base)
+		return base.part(e.expr(x.Index).id, x.Type())
+	case *ir.Member:
+		return e.place(x.Base).part(e.word(uint32(x.Field)), x.Type())
+	}
+	e.unsupported("%T as a place", x)
+	return place{}
+}
+
+func (e *emitter) variablePlace(v *ir.Variable) place {
+	if v.Space == ir.StorageSpace {
+		block := place{root: e.tensorAddress(v), space: v.Space, shared: v.Writable && e.coherentTensors}
+		return block.part(e.word(0), v.Type)
+	}
+	return place{root: e.variables[v], space: v.Space, typ: v.Type, shared: v.Space == ir.WorkgroupSpace}
+}
+
+// pointee returns the place that an argument such as &x points to.
+func (e *emitter) pointee(pointer ir.Expr) place {
+	return e.place(&ir.Deref{Typed: ir.Typed{T: pointer.Type().(ir.Pointer).Elem}, Pointer: pointer})
+}
+
+func (e *emitter) pointer(p place) id {
+	if len(p.indices) == 0 {
+		return p.root
+	}
+	return e.op(opAccessChain, ir.Pointer{Space: p.space, Elem: p.typ}, append([]id{p.root}, p.indices...)...).id
+}
+
+func (e *emitter) load(p place) value {
+	_, alignment := ir.Layout(p.typ)
+	access := e.memoryOperands(p, alignment, accessMakePointerVisible)
+	return e.op(opLoad, p.typ, append([]uint32{e.pointer(p)}, access...)...)
+}
+
+func (e *emitter) store(p place, v value) {
+	_, alignment := ir.Layout(p.typ)
+	access := e.memoryOperands(p, alignment, accessMakePointerAvailable)
+	e.do(opStore, append([]uint32{e.pointer(p), v.id}, access...)...)
+}
+
+// memoryOperands describes an access. Under the Vulkan memory model, barriers
+// order only the accesses that publish (make available) or observe (make visible).
+func (e *emitter) memoryOperands(p place, alignment int, direction uint32) []uint32 {
+	var mask uint32
+	var operands []uint32
+	if p.space == ir.StorageSpace {
+		mask |= accessAligned
+		operands = append(operands, uint32(alignment))
+	}
+	if p.shared && e.vulkanMemoryModel {
+		mask |= direction | accessNonPrivatePointer
+		operands = append(operands, e.word(scopeWorkgroup))
+	}
+	if mask == 0 {
+		return nil
+	}
+	return append([]uint32{mask}, operands...)
+}
+
+// initialize sets a variable to init, or to zero if that is nil.
+func (e *emitter) initialize(p place, init ir.Expr) {
+	if construct, ok := init.(*ir.Construct); init == nil || ok && len(construct.Args) == 0 {
+		e.clear(p)
+		return
+	}
+	e.store(p, e.expr(init))
+}
+
+// registerFileBytes is the most that a GPU keeps in one invocation's registers.
+const registerFileBytes = 1024
+
+// clear zeroes a place. What might live in registers is cleared part by part,
+// so that the driver never sees it used as a whole.
+func (e *emitter) clear(p place) {
+	if size, _ := ir.Layout(p.typ); size > registerFileBytes || scalarOf(p.typ) != 0 {
+		e.store(p, e.zero(p.typ))
+		return
+	}
+	for i, part := range partTypes(p.typ) {
+		e.clear(p.part(e.word(uint32(i)), part))
+	}
+}
+
+// spill puts a value in a variable, where it can be indexed at run time. A
+// constant is stored once, at the start of the function.
+func (e *emitter) spill(v value) place {
+	if table, ok := e.fn.tables[v.id]; ok {
+		return table
+	}
+	variable := e.local("indexable", v.typ)
+	if e.isConstant(v) {
+		e.add(&e.fn.prologue, opStore, variable.root, v.id)
+		e.fn.tables[v.id] = variable
+	} else {
+		e.store(variable, v)
+	}
+	return variable
+}
