@@ -1,0 +1,253 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Config describes a decoder that weft can run exactly as transformers does.
+type Config struct {
+	// Architecture is the model_type: "llama" or "qwen3".
+	Architecture string
+
+	Layers       int
+	Hidden       int // width of the residual stream
+	Intermediate int // width of the gate and of the up projection
+	Heads        int // a multiple of KVHeads
+	KVHeads      int
+	HeadDim      int // even, and not always Hidden/Heads
+	Vocab        int
+	MaxPositions int
+	NormEps      float64
+
+	TiedEmbeddings bool // the embedding is also the output projection
+	AttentionBias  bool // the q, k, v and o projections have biases
+	MLPBias        bool // the gate, up and down projections have biases
+	QKNorm         bool // each head of q and k is normalised before the rotation
+
+	Rope Rope
+
+	// BOS is the token that starts a text, or -1, and any token of EOS ends one.
+	// As in transformers, they need not lie within the vocabulary.
+	BOS int
+	EOS []int
+
+	Sampling Sampling
+}
+
+// Limits on a config, far above any real model's sizes. They keep the product
+// of any two sizes within 64 bits.
+const (
+	maxLayers    = 1 << 12
+	maxHeads     = 1 << 12
+	maxHeadDim   = 1 << 12
+	maxWidth     = 1 << 24
+	maxPositions = 1 << 30
+)
+
+// Config reads config.json, and generation_config.json if there is one.
+func (c *Checkpoint) Config() (Config, error) {
+	var config Config
+	var declaresEOS bool
+	err := c.readObject(configFile, func(root object) {
+		config, declaresEOS = readConfig(root), root.present("eos_token_id")
+	})
+	if err != nil {
+		return Config{}, err
+	}
+	err = c.readObject(generationFile, func(root object) {
+		if !declaresEOS && root.has("eos_token_id") {
+			config.EOS = nil // The architecture's default is an ordinary token here.
+		}
+		config.addGeneration(root)
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Config{}, err
+	}
+	return config, nil
+}
+
+// readObject passes one of the folder's JSON files to read, and returns its failure.
+func (c *Checkpoint) readObject(name string, read func(root object)) error {
+	data, err := c.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	return withObject(filepath.Join(c.dir, name), data, read)
+}
+
+func withObject(name string, data []byte, read func(root object)) error {
+	root, err := parseObject(data)
+	if err == nil {
+		read(root)
+		err = root.err()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// ParseConfig reads the text of a config.json. Absent keys take the defaults of
+// transformers. A model that weft cannot run exactly is ErrUnsupported, and
+// nonsense is ErrInvalid; both name the key and its value.
+func ParseConfig(data []byte) (Config, error) {
+	var config Config
+	if err := withObject(configFile, data, func(root object) { config = readConfig(root) }); err != nil {
+		return Config{}, err
+	}
+	return config, nil
+}
+
+func readConfig(root object) Config {
+	var config Config
+	switch root.text("model_type", "") {
+	case "llama":
+		config = readLlama(root)
+	case "qwen3":
+		config = readQwen3(root)
+	case "":
+		root.invalid("model_type", "want the name of an architecture")
+	default:
+		root.unsupported("model_type", `the architectures that weft runs are "llama" and "qwen3"`)
+	}
+	return config
+}
+
+func readLlama(root object) Config {
+	config := Config{
+		Architecture: "llama",
+		Layers:       32,
+		Hidden:       4096,
+		Intermediate: 11008,
+		Heads:        32,
+		Vocab:        32000,
+		MaxPositions: 2048,
+		NormEps:      1e-6,
+		BOS:          1,
+		EOS:          []int{2},
+		MLPBias:      root.flag("mlp_bias", false),
+	}
+	config.readDecoder(root, "LlamaForCausalLM")
+
+	// Llama has no window of its own, but the cache of transformers applies one.
+	window := root.integer("sliding_window", maxPositions, 0, maxPositions)
+	if window < config.MaxPositions && root.flag("use_sliding_window", true) {
+		root.unsupported("sliding_window", "sliding-window attention is not supported")
+	}
+	return config
+}
+
+func readQwen3(root object) Config {
+	config := Config{
+		Architecture: "qwen3",
+		Layers:       32,
+		Hidden:       4096,
+		Intermediate: 22016,
+		Heads:        32,
+		KVHeads:      32,
+		HeadDim:      128,
+		Vocab:        151936,
+		MaxPositions: 32768,
+		NormEps:      1e-6,
+		BOS:          -1,
+		QKNorm:       true,
+	}
+	if root.is("num_key_value_heads", "null") {
+		config.KVHeads = 0
+	}
+	config.readDecoder(root, "Qwen3ForCausalLM")
+
+	// layer_types, if given, overrules the keys from which it would be derived.
+	windowed := root.flag("use_sliding_window", false) && !root.is("sliding_window", "null") && !root.has("layer_types")
+	if windowed && root.integer("max_window_layers", 28, 0, maxPositions) < config.Layers {
+		root.unsupported("use_sliding_window", "sliding-window attention (sliding_window) is not supported")
+	}
+	return config
+}
+
+// readDecoder replaces the defaults in c by the keys that all architectures
+// share. A KVHeads or HeadDim of zero is derived from the other sizes.
+func (c *Config) readDecoder(root object, class string) {
+	var classes []string
+	root.decode("architectures", &classes, "a list of class names")
+	isClass := func(name string) bool { return strings.EqualFold(name, class) }
+	if len(classes) > 0 && !slices.ContainsFunc(classes, isClass) {
+		root.unsupported("architectures", "only %s is supported", class)
+	}
+
+	c.readSizes(root)
+	c.NormEps = root.number("rms_norm_eps", c.NormEps, 0, 1)
+	c.TiedEmbeddings = root.flag("tie_word_embeddings", false)
+	c.AttentionBias = root.flag("attention_bias", false)
+	c.Rope = readRope(root, c.MaxPositions)
+	if root.present("bos_token_id") {
+		c.BOS = readBOS(root)
+	}
+	if root.present("eos_token_id") {
+		c.EOS = appendEOS(nil, root)
+	}
+
+	refuseOtherBlocks(root, c.Layers)
+	refuseOtherQuantization(root)
+}
+
+func (c *Config) readSizes(root object) {
+	c.Layers = root.integer("num_hidden_layers", c.Layers, 1, maxLayers)
+	c.Hidden = root.integer("hidden_size", c.Hidden, 1, maxWidth)
+	c.Intermediate = root.integer("intermediate_size", c.Intermediate, 1, maxWidth)
+	c.Heads = root.integer("num_attention_heads", c.Heads, 1, maxHeads)
+	c.KVHeads = root.integer("num_key_value_heads", c.KVHeads, 1, maxHeads)
+	c.HeadDim = root.integer("head_dim", c.HeadDim, 1, maxHeadDim)
+	c.Vocab = root.integer("vocab_size", c.Vocab, 1, maxWidth)
+	c.MaxPositions = root.integer("max_position_embeddings", c.MaxPositions, 1, maxPositions)
+
+	if c.KVHeads == 0 {
+		c.KVHeads = c.Heads
+	}
+	if c.Heads%c.KVHeads != 0 {
+		root.invalid("num_key_value_heads", "%d does not divide num_attention_heads, %d", c.KVHeads, c.Heads)
+	}
+	if c.HeadDim == 0 {
+		c.HeadDim = c.Hidden / c.Heads
+		if c.Hidden%c.Heads != 0 {
+			root.invalid("num_attention_heads", "%d does not divide hidden_size, %d", c.Heads, c.Hidden)
+		}
+	}
+	if c.HeadDim%2 != 0 || c.HeadDim > maxHeadDim {
+		root.invalid("head_dim", "heads are %d wide, want an even width up to %d", c.HeadDim, maxHeadDim)
+	}
+}
+
+// refuseOtherBlocks fails on the keys that make transformers compute something
+// other than full causal attention and SwiGLU in every layer.
+func refuseOtherBlocks(root object, layers int) {
+	if activation := root.text("hidden_act", "silu"); activation != "silu" && activation != "swish" {
+		root.unsupported("hidden_act", `only "silu" is supported`)
+	}
+	if !root.flag("is_causal", true) {
+		root.unsupported("is_causal", "only causal attention is supported")
+	}
+	if root.has("attention_chunk_size") {
+		root.unsupported("attention_chunk_size", "chunked attention is not supported")
+	}
+	if len(root.child("per_layer_config").values) > 0 {
+		root.unsupported("per_layer_config", "all layers must be alike")
+	}
+
+	var layerTypes []string
+	root.decode("layer_types", &layerTypes, "a list of names")
+	for layer, layerType := range layerTypes {
+		if layerType != "full_attention" {
+			root.unsupported("layer_types", `layer %d is %q, and only "full_attention" is supported`, layer, layerType)
+			break
+		}
+	}
+	if root.has("layer_types") && len(layerTypes) != layers {
+		root.invalid("layer_types", "it has %d entries, but num_hidden_layers is %d", len(layerTypes), layers)
+	}
+}

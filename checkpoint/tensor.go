@@ -1,0 +1,135 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/quant"
+)
+
+// DType is the element type of a tensor, as safetensors spells it. A file may
+// hold types that have no constant here.
+type DType string
+
+// The element types that weft reads.
+const (
+	F32  DType = "F32"
+	F16  DType = "F16"
+	BF16 DType = "BF16"
+	U8   DType = "U8"
+	U32  DType = "U32"
+)
+
+// size returns the bytes of one element, or 0 for a type that it does not know.
+func (d DType) size() int {
+	switch d {
+	case U8, "I8", "BOOL", "F8_E4M3", "F8_E5M2", "F8_E8M0":
+		return 1
+	case F16, BF16, "I16", "U16":
+		return 2
+	case F32, U32, "I32":
+		return 4
+	case "F64", "I64", "U64", "C64":
+		return 8
+	}
+	return 0
+}
+
+// Tensor is a named, row-major, little-endian array.
+//
+// The Data of a tensor from a [File] or a [Checkpoint] is the mapped file: it
+// may be unaligned, must not be written to, and is valid only until Close.
+type Tensor struct {
+	Name  string
+	DType DType
+	Shape []int
+	Data  []byte
+}
+
+// Float32Tensor returns an F32 tensor that holds a copy of values.
+func Float32Tensor(name string, shape []int, values []float32) Tensor {
+	data := make([]byte, 0, 4*len(values))
+	for _, value := range values {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(value))
+	}
+	return Tensor{Name: name, DType: F32, Shape: shape, Data: data}
+}
+
+// Float32s returns a copy of the values of an F32, F16 or BF16 tensor.
+func (t Tensor) Float32s() ([]float32, error) {
+	format, err := t.floatFormat()
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Data) == 0 {
+		return []float32{}, nil
+	}
+	return quant.Matrix{Format: format, Rows: 1, Cols: len(t.Data) / t.DType.size(), Data: t.Data}.Decode()
+}
+
+// Uint32s returns a copy of the values of a U32 tensor.
+func (t Tensor) Uint32s() ([]uint32, error) {
+	if t.DType != U32 {
+		return nil, errs.Unsupported("tensor %q has dtype %s, want U32", t.Name, t.DType)
+	}
+	if err := t.validate(); err != nil {
+		return nil, err
+	}
+	values := make([]uint32, len(t.Data)/4)
+	for i := range values {
+		values[i] = binary.LittleEndian.Uint32(t.Data[4*i:])
+	}
+	return values, nil
+}
+
+// Matrix returns an F32, F16 or BF16 tensor of two axes as a matrix that shares
+// its Data.
+func (t Tensor) Matrix() (quant.Matrix, error) {
+	format, err := t.floatFormat()
+	if err != nil {
+		return quant.Matrix{}, err
+	}
+	if len(t.Shape) != 2 || len(t.Data) == 0 {
+		return quant.Matrix{}, errs.Invalid("tensor %q has shape %v, want a matrix", t.Name, t.Shape)
+	}
+	return quant.Matrix{Format: format, Rows: t.Shape[0], Cols: t.Shape[1], Data: t.Data}, nil
+}
+
+// floatFormat returns the format of a valid tensor of floats.
+func (t Tensor) floatFormat() (quant.Format, error) {
+	switch t.DType {
+	case F32:
+		return quant.F32, t.validate()
+	case F16:
+		return quant.F16, t.validate()
+	case BF16:
+		return quant.BF16, t.validate()
+	}
+	return 0, errs.Unsupported("tensor %q has dtype %s, want F32, F16 or BF16", t.Name, t.DType)
+}
+
+// maxAxes is NumPy's limit.
+const maxAxes = 64
+
+// validate checks the shape, and the length of Data if the dtype is known.
+func (t Tensor) validate() error {
+	if len(t.Shape) > maxAxes {
+		return errs.Invalid("tensor %q has %d axes; the limit is %d", t.Name, len(t.Shape), maxAxes)
+	}
+	want := max(t.DType.size(), 1)
+	for _, extent := range t.Shape {
+		if extent < 0 || extent > math.MaxInt/want {
+			return errs.Invalid("tensor %q has the impossible shape %v", t.Name, t.Shape)
+		}
+		want *= max(extent, 1)
+	}
+	if slices.Contains(t.Shape, 0) {
+		want = 0
+	}
+	if t.DType.size() != 0 && len(t.Data) != want {
+		return errs.Invalid("tensor %q has %d bytes, but %s %v takes %d", t.Name, len(t.Data), t.DType, t.Shape, want)
+	}
+	return nil
+}
