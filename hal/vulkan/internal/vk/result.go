@@ -1,0 +1,58 @@
+package vk
+
+import "fmt"
+
+// Result is a VkResult. The negative ones are errors.
+type Result int32
+
+// The results that are told apart.
+const (
+	Success                   Result = 0
+	ErrorOutOfHostMemory      Result = -1
+	ErrorOutOfDeviceMemory    Result = -2
+	ErrorInitializationFailed Result = -3
+	ErrorDeviceLost           Result = -4
+	ErrorMemoryMapFailed      Result = -5
+	ErrorLayerNotPresent      Result = -6
+	ErrorExtensionNotPresent  Result = -7
+	ErrorFeatureNotPresent    Result = -8
+	ErrorIncompatibleDriver   Result = -9
+	ErrorTooManyObjects       Result = -10
+	ErrorUnknown              Result = -13
+)
+
+func (r Result) Error() string {
+	switch r {
+	case ErrorOutOfHostMemory:
+		return "out of host memory"
+	case ErrorOutOfDeviceMemory:
+		return "out of device memory"
+	case ErrorInitializationFailed:
+		return "initialization failed"
+	case ErrorDeviceLost:
+		return "device lost"
+	case ErrorMemoryMapFailed:
+		return "memory could not be mapped"
+	case ErrorLayerNotPresent:
+		return "a layer is missing"
+	case ErrorExtensionNotPresent:
+		return "an extension is missing"
+	case ErrorFeatureNotPresent:
+		return "a feature is missing"
+	case ErrorIncompatibleDriver:
+		return "no compatible driver is installed"
+	case ErrorTooManyObjects:
+		return "too many objects"
+	case ErrorUnknown:
+		return "the driver failed and gave no reason"
+	}
+	return fmt.Sprintf("VkResult %d", int32(r))
+}
+
+// check turns the register that a function returned into an error. Only its low half is defined.
+func check(returned uintptr) error {
+	if result := Result(returned); result < 0 {
+		return result
+	}
+	return nil
+}
