@@ -1,0 +1,132 @@
+package syntax
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/internal/shader/ir"
+)
+
+// MaxSourceBytes is the size of the largest file that Parse accepts.
+const MaxSourceBytes = 1 << 20
+
+// maxDepth bounds nesting, in which a chain of operators or of else-ifs counts by its length.
+const maxDepth = 256
+
+// Parse parses one file. It stops at the first fault, which is an *ir.Error.
+func Parse(path, source string) (file *File, err error) {
+	if len(source) > MaxSourceBytes {
+		return nil, ir.Errorf(ir.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d bytes", MaxSourceBytes)
+	}
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case bailout:
+			err = thrown.err
+		default:
+			panic(thrown)
+		}
+	}()
+	p := parser{path: path, source: source, tokens: scan(path, source)}
+	return p.file(), nil
+}
+
+// bailout carries a fault up to Parse.
+type bailout struct{ err error }
+
+func failure(pos ir.Pos, format string, args ...any) bailout {
+	return bailout{ir.Errorf(pos, format, args...)}
+}
+
+type parser struct {
+	path, source string
+	tokens       []token
+	index        int
+	depth        int
+}
+
+func (p *parser) peek() token { return p.tokens[p.index] }
+
+// following returns the token after the next one.
+func (p *parser) following() token { return p.tokens[min(p.index+1, len(p.tokens)-1)] }
+
+func (p *parser) next() token {
+	t := p.peek()
+	if t.kind != endOfFile {
+		p.index++
+	}
+	return t
+}
+
+func (p *parser) pos() ir.Pos {
+	t := p.peek()
+	return ir.Pos{File: p.path, Line: int(t.line), Column: int(t.column)}
+}
+
+func (p *parser) at() At { return At{p.pos()} }
+
+func (p *parser) is(text string) bool { return p.peek().text == text }
+
+func (p *parser) accept(text string) bool {
+	found := p.is(text)
+	if found {
+		p.index++
+	}
+	return found
+}
+
+func (p *parser) expect(text string) {
+	if !p.accept(text) {
+		panic(p.expected(fmt.Sprintf("%q", text)))
+	}
+}
+
+func (p *parser) expected(what string) bailout {
+	return failure(p.pos(), "expected %s, found %s", what, p.peek())
+}
+
+// nest goes one level deeper and returns the depth to restore.
+func (p *parser) nest() int {
+	if p.depth == maxDepth {
+		panic(failure(p.pos(), "nested more than %d levels deep", maxDepth))
+	}
+	p.depth++
+	return p.depth - 1
+}
+
+func (p *parser) restore(depth int) { p.depth = depth }
+
+// list parses items up to and including closer. A comma follows each item, and is optional after the last.
+func (p *parser) list(closer string, item func()) {
+	for !p.accept(closer) {
+		item()
+		if !p.accept(",") && !p.is(closer) {
+			panic(p.expected(fmt.Sprintf("%q or %q", ",", closer)))
+		}
+	}
+}
+
+func (p *parser) word() string {
+	if p.peek().kind != word {
+		panic(p.expected("a name"))
+	}
+	return p.next().text
+}
+
+func (p *parser) ident() Ident {
+	if text := p.peek().text; isKeyword(text) || text == "_" || strings.HasPrefix(text, "__") {
+		panic(p.expected("a name"))
+	}
+	at := p.at()
+	return Ident{At: at, Name: p.word()}
+}
+
+func isKeyword(text string) bool {
+	switch text {
+	case "alias", "as", "break", "case", "const", "const_assert", "continue", "continuing", "default",
+		"diagnostic", "discard", "else", "enable", "false", "fn", "for", "if", "import", "let", "loop",
+		"override", "package", "requires", "return", "struct", "super", "switch", "true", "var", "while":
+		return true
+	}
+	return false
+}
