@@ -25,7 +25,7 @@ type Options struct {
 // Emit returns m as WGSL, with the bindings that NewLayout describes. It
 // emulates f16. Subgroups and subgroup matrices are an *ir.Error.
 func Emit(m *ir.Module, options Options) (string, error) {
-	if err := checkPortable(m); err != nil {
+	if err := Check(m); err != nil {
 		return "", err
 	}
 	m, err := lower.EmulateF16(m)
@@ -39,7 +39,8 @@ func Emit(m *ir.Module, options Options) (string, error) {
 	return newEmitter(m, layout).emit(), nil
 }
 
-func checkPortable(m *ir.Module) error {
+// Check returns an *ir.Error if m uses subgroups or subgroup matrices.
+func Check(m *ir.Module) error {
 	if !m.Needs.Subgroups && len(m.Needs.Fragments) == 0 {
 		return nil
 	}

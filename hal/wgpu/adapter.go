@@ -1,0 +1,90 @@
+//go:build cgo && !nowgpu && (linux || darwin || windows) && (amd64 || arm64)
+
+package wgpu
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cogentcore/webgpu/wgpu"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/wgpu/internal/native"
+	"github.com/weft/weft/internal/errs"
+)
+
+// api is a graphics interface that wgpu runs on.
+type api struct {
+	name    string
+	backend wgpu.InstanceBackend
+}
+
+// apis leaves out OpenGL, whose compute support is partial. Direct3D is last
+// because its shader compiler is slow and rejects some valid kernels.
+var apis = []api{
+	{"Metal", wgpu.InstanceBackendMetal},
+	{"Vulkan", wgpu.InstanceBackendVulkan},
+	{"Direct3D 12", wgpu.InstanceBackendDX12},
+}
+
+// Adapters lists the devices that wgpu can use, best first. A GPU appears once
+// for each graphics interface that reaches it. If there is none, the error says so.
+func Adapters() ([]driver.Adapter, error) {
+	var adapters []driver.Adapter
+	for _, api := range apis {
+		instance := native.NewInstance(api.backend)
+		for position, found := range instance.EnumerateAdapters(nil) {
+			adapters = append(adapters, newAdapter(api, position, native.Describe(found)))
+			found.Release()
+		}
+		instance.Release()
+	}
+	if len(adapters) == 0 {
+		return nil, errs.Unsupported("wgpu: found no device on Metal, Vulkan or Direct3D 12")
+	}
+	slices.SortStableFunc(adapters, func(a, b driver.Adapter) int { return cmp.Compare(a.Info.Kind, b.Info.Kind) })
+	return adapters, nil
+}
+
+// newAdapter holds nothing of the library's, so Open finds the adapter again, in an instance of its own.
+func newAdapter(api api, position int, description native.Description) driver.Adapter {
+	info := driver.Info{Backend: "wgpu", Name: description.Name, Kind: kindOf(description.Type), Driver: api.name}
+	return driver.Adapter{Info: info, Open: func() (driver.Device, error) {
+		instance := native.NewInstance(api.backend)
+		found := instance.EnumerateAdapters(nil)
+		defer func() {
+			for _, adapter := range found {
+				adapter.Release()
+			}
+		}()
+		if position >= len(found) || native.Describe(found[position]) != description {
+			instance.Release()
+			return nil, errs.New(errs.ErrDeviceLost, "wgpu: %s is no longer present", description.Name)
+		}
+		raw, err := requestDevice(found[position])
+		if err != nil {
+			instance.Release()
+			return nil, failure("opening "+description.Name, err)
+		}
+		return newDevice(instance, raw, info.Kind), nil
+	}}
+}
+
+func kindOf(adapterType wgpu.AdapterType) driver.Kind {
+	switch adapterType {
+	case wgpu.AdapterTypeDiscreteGPU:
+		return driver.Discrete
+	case wgpu.AdapterTypeCPU:
+		return driver.Software
+	}
+	return driver.Integrated
+}
+
+// failure says what was being done, and keeps the kind of the error.
+func failure(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("wgpu: %s: %w", action, err)
+}

@@ -1,0 +1,10 @@
+// Package native calls the wgpu library directly, where the Go binding is unsafe or slow:
+//
+//   - The binding's instance descriptor has uninitialised fields.
+//   - It gives C the addresses of Go variables for callbacks that come later.
+//   - It cannot install the handlers for exhausted memory and a lost device.
+//   - It leaks the strings that describe an adapter.
+//   - It wraps every command in an error scope and several allocations.
+//
+// Objects are still the binding's. Nothing here is safe for concurrent use on one device.
+package native
