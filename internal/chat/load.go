@@ -1,0 +1,135 @@
+package chat
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/weft/weft/internal/errs"
+)
+
+const (
+	templateFile      = "chat_template.jinja"
+	templateJSONFile  = "chat_template.json"
+	configFile        = "tokenizer_config.json"
+	specialTokensFile = "special_tokens_map.json"
+)
+
+// Load reads a model's template from the first that has one of
+// chat_template.jinja, tokenizer_config.json and chat_template.json, or returns
+// ErrNoTemplate. readFile must report an absent file with fs.ErrNotExist.
+func Load(readFile func(name string) ([]byte, error)) (*Template, error) {
+	files := folder(readFile)
+	config, err := files.object(configFile)
+	if err != nil {
+		return nil, err
+	}
+	source, origin, err := files.templateSource(config)
+	if err != nil {
+		return nil, err
+	}
+	specialTokens, err := files.specialTokens(config)
+	if err != nil {
+		return nil, err
+	}
+	template, err := compile(source, specialTokens)
+	if err != nil {
+		return nil, fmt.Errorf("chat template in %s: %w", origin, err)
+	}
+	return template, nil
+}
+
+type folder func(name string) ([]byte, error)
+
+// read returns no data for a file that is absent.
+func (f folder) read(name string) ([]byte, error) {
+	data, err := f(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+}
+
+func (f folder) object(name string) (map[string]any, error) {
+	data, err := f.read(name)
+	if data == nil {
+		return nil, err
+	}
+	var object map[string]any
+	if err := json.Unmarshal(data, &object); err != nil {
+		return nil, errs.Invalid("%s: malformed JSON: %w", name, err)
+	}
+	return object, nil
+}
+
+func (f folder) templateSource(config map[string]any) (source, origin string, err error) {
+	data, err := f.read(templateFile)
+	if len(data) > 0 || err != nil {
+		return string(data), templateFile, err
+	}
+	origin = configFile
+	if config["chat_template"] == nil {
+		origin = templateJSONFile
+		if config, err = f.object(origin); err != nil {
+			return "", "", err
+		}
+	}
+	source, err = defaultTemplate(config["chat_template"], origin)
+	return source, origin, err
+}
+
+// defaultTemplate reads a template that is given alone, or in a list of named ones.
+func defaultTemplate(entry any, origin string) (string, error) {
+	switch entry := entry.(type) {
+	case nil:
+		return "", ErrNoTemplate
+	case string:
+		if entry == "" {
+			return "", ErrNoTemplate
+		}
+		return entry, nil
+	case []any:
+		for _, item := range entry {
+			if named, _ := item.(map[string]any); named["name"] == "default" {
+				return defaultTemplate(named["template"], origin)
+			}
+		}
+		return "", errs.Unsupported(`%s: chat_template is a list with no template named "default"`, origin)
+	}
+	return "", errs.Invalid("%s: chat_template is neither a string nor a list", origin)
+}
+
+func (f folder) specialTokens(config map[string]any) (map[string]string, error) {
+	legacy, err := f.object(specialTokensFile)
+	if err != nil {
+		return nil, err
+	}
+	// As in transformers, the older file prevails unless the config is of the newer kind.
+	sources := []map[string]any{config, legacy}
+	if _, newer := config["added_tokens_decoder"]; newer {
+		sources = []map[string]any{legacy, config}
+	}
+	tokens := map[string]string{}
+	for _, source := range sources {
+		for name, entry := range source {
+			if !strings.HasSuffix(name, "_token") {
+				continue
+			}
+			if addedToken, ok := entry.(map[string]any); ok {
+				entry = addedToken["content"]
+			}
+			if content, ok := entry.(string); ok {
+				tokens[name] = content
+			} else {
+				delete(tokens, name)
+			}
+		}
+	}
+	return tokens, nil
+}
