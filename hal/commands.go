@@ -1,0 +1,196 @@
+package hal
+
+import (
+	"runtime"
+	"slices"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+)
+
+// Commands is a list of work for a device. Record into it, then Run it as often
+// as needed: a later run replays the list and costs little on the host.
+//
+// Recording returns no errors. The first one is kept, stops further recording,
+// and is returned by Err, Submit and Run. One goroutine at a time may use a Commands.
+type Commands struct {
+	// The list is apart so that it can be freed once its Commands is unreachable.
+	*commandList
+	cleanup runtime.Cleanup
+}
+
+type commandList struct {
+	device *Device
+	err    error
+	label  string
+
+	commands []driver.Command
+	steps    []step // one for each command
+	hazards  hazards
+	uses     []bufferUse
+	useIndex map[*buffer]int
+
+	uploads, downloads []transfer
+	owned              []*buffer // scratch and staging
+	spare              []*buffer // scratch that later commands may have
+
+	recording driver.Recording
+	recorded  int // the number of commands in the recording
+	submitted bool
+	result    error // of the last submission
+}
+
+// step is what the HAL knows of a command beyond what the driver does.
+type step struct {
+	label    string
+	program  Program
+	pipeline *pipeline // nil for a copy or a Go kernel
+}
+
+// Commands returns an empty list of work.
+func (d *Device) Commands() *Commands {
+	c := &Commands{commandList: &commandList{device: d, useIndex: map[*buffer]int{}}}
+	if d == nil {
+		c.err = errs.Invalid("the device is nil")
+		return c
+	}
+	// Closing may wait for the device, and cleanups must not block.
+	c.cleanup = runtime.AddCleanup(c, func(list *commandList) { go list.close() }, c.commandList)
+	return c
+}
+
+// Close waits for a submission that is under way, and frees the list's scratch
+// memory. The garbage collector does so too, in its own time. Closing twice is harmless.
+func (c *Commands) Close() error {
+	if c != nil && c.commandList != nil && c.device != nil {
+		c.cleanup.Stop()
+		c.close()
+	}
+	return nil
+}
+
+func (l *commandList) close() {
+	l.err = errs.New(ErrClosed, "the commands are closed")
+	if !l.device.enterToFree() {
+		return
+	}
+	defer l.device.leave()
+	l.dropRecording()
+	for _, b := range l.owned {
+		l.device.memory.free(b)
+	}
+	*l = commandList{device: l.device, err: l.err}
+}
+
+// Device returns the device that the commands are for.
+func (c *Commands) Device() *Device { return c.device }
+
+// Err returns the first error of recording.
+func (c *Commands) Err() error {
+	if c == nil || c.commandList == nil {
+		return errs.Invalid("the commands did not come from Device.Commands")
+	}
+	return c.err
+}
+
+// Fail makes err the recording's error, unless it has one. Operations report bad arguments with it.
+func (c *Commands) Fail(err error) {
+	if c.Err() == nil {
+		c.err = err
+	}
+}
+
+// Label names the commands recorded from now on, for Profile. Those without a label go by their program's name.
+func (c *Commands) Label(label string) {
+	if c.Err() == nil {
+		c.label = label
+	}
+}
+
+// Programs returns the variants that the recorded dispatches run, in order.
+func (c *Commands) Programs() []Program {
+	if c.Err() != nil {
+		return nil
+	}
+	var programs []Program
+	for i, s := range c.steps {
+		if c.commands[i].Dispatch != nil {
+			programs = append(programs, s.program)
+		}
+	}
+	return programs
+}
+
+// Scratch returns a temporary row-major tensor for the commands recorded next.
+// It belongs to the list, and its elements are undefined at the start of each run.
+func (c *Commands) Scratch(dtype DType, shape ...int) Tensor {
+	if err := c.Err(); err != nil {
+		return Tensor{err: err}
+	}
+	t, err := newTensor(dtype, shape, c.scratchBuffer)
+	if err != nil {
+		c.Fail(err)
+		return Tensor{err: err}
+	}
+	return t
+}
+
+func (c *Commands) scratchBuffer(bytes int) (*buffer, error) {
+	best := -1
+	for i, b := range c.spare {
+		if b.size >= bytes && (best < 0 || b.size < c.spare[best].size) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return c.own(bytes, driver.Storage)
+	}
+	b := c.spare[best]
+	c.spare = slices.Delete(c.spare, best, best+1)
+	b.bytes = bytes
+	return b, nil
+}
+
+// Recycle tells that no command recorded from now on uses a Scratch tensor, so that a later Scratch can have its memory.
+func (c *Commands) Recycle(t Tensor) {
+	if c.Err() == nil && slices.Contains(c.owned, t.buffer) && !slices.Contains(c.spare, t.buffer) {
+		c.spare = append(c.spare, t.buffer)
+	}
+}
+
+func (l *commandList) own(bytes int, use driver.BufferUse) (*buffer, error) {
+	b, err := l.device.memory.allocate(bytes, use)
+	if err == nil {
+		l.owned = append(l.owned, b)
+	}
+	return b, err
+}
+
+func (l *commandList) checkTensor(t Tensor) error {
+	if err := t.Err(); err != nil {
+		return err
+	}
+	if t.buffer.device != l.device {
+		return errs.Invalid("the tensor is on another device, %v", t.buffer.device.info)
+	}
+	return nil
+}
+
+// add appends a validated command.
+func (c *Commands) add(s step, command driver.Command, accesses []access) {
+	if c.submitted {
+		c.Fail(errs.Invalid("commands were recorded between Submit and Wait"))
+		return
+	}
+	s.label = c.label
+	command.Barrier = c.hazards.admit(accesses)
+	c.commands, c.steps = append(c.commands, command), append(c.steps, s)
+	for _, a := range accesses {
+		i, known := c.useIndex[a.buffer]
+		if !known {
+			i = len(c.uses)
+			c.useIndex[a.buffer], c.uses = i, append(c.uses, bufferUse{buffer: a.buffer, readFirst: !a.write})
+		}
+		c.uses[i].written = c.uses[i].written || a.write
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !unix && !windows
+
+package cpu
+
+func reserve(size int) ([]byte, error) { return make([]byte, size), nil }
+
+func release([]byte) {}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package cpu
+
+func physicalMemory() int { return 0 }

@@ -1,0 +1,65 @@
+package cpu
+
+import (
+	"context"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+)
+
+type recording struct {
+	device   *device
+	commands []driver.Command
+	done     chan struct{}
+	err      error
+}
+
+func (d *device) Record(commands []driver.Command) (driver.Recording, error) {
+	return &recording{device: d, commands: commands}, nil
+}
+
+func (r *recording) Submit() error {
+	done := make(chan struct{})
+	r.device.mu.Lock()
+	previous := r.device.last
+	r.device.last, r.done = done, done
+	r.device.mu.Unlock()
+
+	go func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		r.err = r.run()
+	}()
+	return nil
+}
+
+func (r *recording) run() (err error) {
+	// No caller can recover a panic on this goroutine.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errs.Invalid("a Go kernel panicked: %v", cause)
+		}
+	}()
+	h := host{cores: r.device.cores}
+	for _, command := range r.commands {
+		if c := command.Copy; c != nil {
+			copy(h.Memory(c.To)[c.ToOffset:][:c.Size], h.Memory(c.From)[c.FromOffset:])
+		} else {
+			command.Dispatch.Go(h)
+		}
+	}
+	return nil
+}
+
+func (r *recording) Wait(ctx context.Context) error {
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *recording) Close() {}

@@ -1,0 +1,141 @@
+package hal
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+)
+
+// Device is an open GPU, or the CPU. It is safe for concurrent use.
+type Device struct {
+	driver driver.Device
+	info   Info
+	caps   Capabilities
+	log    *slog.Logger
+
+	memory   memory
+	programs programCache
+
+	mu     sync.Mutex
+	calls  sync.WaitGroup // calls that may be inside the driver
+	closed bool
+	lost   error
+	lists  map[*commandList]struct{}
+}
+
+// Config adjusts a new Device.
+type Config struct {
+	// MemoryBudget caps the bytes of all tensors. 0 means the device's own size, where that is known.
+	MemoryBudget int
+	// Logger receives debug messages. It may be nil.
+	Logger *slog.Logger
+}
+
+// NewDevice takes over an open driver. Applications call weft.Open, which also probes and tests the device.
+func NewDevice(info Info, opened driver.Device, config Config) *Device {
+	d := &Device{
+		driver: opened,
+		info:   info,
+		caps:   opened.Capabilities(),
+		log:    config.Logger,
+		lists:  map[*commandList]struct{}{},
+	}
+	if d.log == nil {
+		d.log = slog.New(slog.DiscardHandler)
+	}
+	budget := config.MemoryBudget
+	if budget <= 0 {
+		budget = d.caps.Limits.MemoryBytes
+	}
+	d.memory.init(d, budget)
+	return d
+}
+
+// Info returns the adapter that the device runs on.
+func (d *Device) Info() Info { return d.info }
+
+// Capabilities returns what the device can run. Its slices must not be changed.
+func (d *Device) Capabilities() Capabilities { return d.caps }
+
+// Close waits for submitted work and frees everything made on the device.
+// Later calls on those things return ErrClosed. Closing twice is harmless.
+func (d *Device) Close() error {
+	if d == nil {
+		return nil
+	}
+	d.mu.Lock()
+	wasClosed := d.closed
+	d.closed = true
+	d.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+
+	d.calls.Wait()
+	for list := range d.lists {
+		// The list is left as it is: its owner may be looking at it.
+		if list.submitted {
+			_ = list.recording.Wait(context.Background())
+		}
+		list.recording.Close()
+	}
+	d.lists = nil
+	d.programs.close()
+	d.memory.close()
+	d.driver.Close()
+	return nil
+}
+
+// enter keeps the driver open until leave. It fails on a closed or lost device.
+func (d *Device) enter() error {
+	if d == nil {
+		return errs.Invalid("the device is nil")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case d.closed:
+		return errs.New(ErrClosed, "the device is closed")
+	case d.lost != nil:
+		return d.lost
+	}
+	d.calls.Add(1)
+	return nil
+}
+
+// enterToFree is enter for freeing, which a lost device still allows. A closed one has freed everything.
+func (d *Device) enterToFree() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.closed {
+		d.calls.Add(1)
+	}
+	return !d.closed
+}
+
+func (d *Device) leave() { d.calls.Done() }
+
+// observe passes a driver's error through, and remembers a lost device.
+func (d *Device) observe(err error) error {
+	if errors.Is(err, ErrDeviceLost) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.lost = err
+	}
+	return err
+}
+
+// track notes whether a list holds a recording, which Close must end before the driver.
+func (d *Device) track(list *commandList, recorded bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if recorded {
+		d.lists[list] = struct{}{}
+	} else {
+		delete(d.lists, list)
+	}
+}

@@ -1,0 +1,229 @@
+package hal
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/shader/ir"
+)
+
+// Dispatch is one launch of a program. Arguments go by their names in the WGSL
+// source. Those that the variant does not use, and zero Tensors, are ignored.
+type Dispatch struct {
+	Program Program
+	// Grid is the number of workgroups on one to three axes. A grid past the
+	// device's limits runs in pieces, which the kernel cannot tell.
+	Grid []int
+	// In holds the tensors that the kernel only reads, and Out those that it writes.
+	In, Out map[string]Tensor
+	// Params holds the uniforms: int, uint32, float32 or float64, and []int or []float32 for vectors.
+	Params map[string]any
+}
+
+// Dispatch records a launch. It runs after every earlier command that it depends on.
+// A WGSL kernel must keep within its tensors: nothing checks its indices.
+func (c *Commands) Dispatch(d Dispatch) {
+	if c.Err() != nil {
+		return
+	}
+	var err error
+	switch caps := c.device.caps; {
+	case caps.Go && d.Program.Go != nil:
+		err = c.dispatchGo(d)
+	case caps.WGSL && d.Program.Library != nil:
+		err = c.dispatchWGSL(d)
+	default:
+		err = errs.Unsupported("the program has no form that %v can run", c.device.info)
+	}
+	if err != nil {
+		c.Fail(fmt.Errorf("%s: %w", d.Program.Name(), err))
+	}
+}
+
+func (c *Commands) dispatchGo(d Dispatch) error {
+	var accesses []access
+	for i, tensors := range []map[string]Tensor{d.In, d.Out} {
+		for name, t := range tensors {
+			if t.IsZero() {
+				continue
+			}
+			if err := c.checkTensor(t); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			accesses = append(accesses, accessTo(t, i == 1))
+		}
+	}
+	run := func(host driver.Host) { d.Program.Go(Host{host}) }
+	c.add(step{program: d.Program}, driver.Command{Dispatch: &driver.Dispatch{Go: run}}, accesses)
+	return nil
+}
+
+func (c *Commands) dispatchWGSL(d Dispatch) error {
+	grid := [3]int{1, 1, 1}
+	if len(d.Grid) < 1 || len(d.Grid) > 3 || slices.Min(d.Grid) < 1 || slices.Max(d.Grid) > math.MaxInt32 {
+		return errs.Invalid("grid %v must have one to three axes, each from 1 to 2^31-1", d.Grid)
+	}
+	copy(grid[:], d.Grid)
+	limit := c.device.caps.Limits.Grid
+	if pieces := float64(grid[0]/limit[0]+1) * float64(grid[1]/limit[1]+1) * float64(grid[2]/limit[2]+1); pieces > maxGridPieces {
+		return errs.Unsupported("grid %v is too far past the device's %v", d.Grid, limit)
+	}
+	p, err := c.device.pipelineFor(d.Program, grid[0] > limit[0] || grid[1] > limit[1] || grid[2] > limit[2])
+	if err != nil {
+		return err
+	}
+	accesses, err := c.resolveTensors(p.module, d)
+	if err != nil {
+		return err
+	}
+	slots, args, err := assignSlots(accesses, c.device.caps.Limits)
+	if err != nil {
+		return err
+	}
+
+	for z := 0; z < grid[2]; z += limit[2] {
+		for y := 0; y < grid[1]; y += limit[1] {
+			for x := 0; x < grid[0]; x += limit[0] {
+				launch := &driver.Dispatch{Slots: slots, Args: args}
+				launch.Grid = [3]int{min(limit[0], grid[0]-x), min(limit[1], grid[1]-y), min(limit[2], grid[2]-z)}
+				if launch.Params, err = packParams(p.module, d, [3]int{x, y, z}, grid); err != nil {
+					return err
+				}
+				c.add(step{program: d.Program, pipeline: p}, driver.Command{Dispatch: launch}, accesses)
+			}
+		}
+	}
+	return nil
+}
+
+const (
+	maxGridPieces = 1 << 16
+
+	// Kernels index with 32 bits, and some drivers scale an index to bytes in 32 bits too.
+	maxTensorBytes = min(math.MaxUint32, math.MaxInt)
+)
+
+// resolveTensors returns what the dispatch touches, in the order of the module's tensors.
+func (c *Commands) resolveTensors(m *ir.Module, d Dispatch) ([]access, error) {
+	accesses := make([]access, len(m.Tensors))
+	for i, variable := range m.Tensors {
+		t, written := d.tensor(variable.Name)
+		if err := c.checkTensor(t); err != nil {
+			return nil, fmt.Errorf("%s: %w", variable.Name, err)
+		}
+		switch size := elementSize(variable); {
+		case variable.Writable && !written:
+			return nil, errs.Invalid("%s is read_write in the kernel, so it belongs in Out", variable.Name)
+		case t.offset%size != 0:
+			return nil, errs.Invalid("%s starts at byte %d, and the kernel needs a multiple of %d", variable.Name, t.offset, size)
+		case t.span() > maxTensorBytes:
+			return nil, errs.Unsupported("%s spans %d bytes, and a kernel can index %d", variable.Name, t.span(), maxTensorBytes)
+		}
+		accesses[i] = accessTo(t, variable.Writable)
+	}
+	return accesses, nil
+}
+
+func (d Dispatch) tensor(name string) (t Tensor, written bool) {
+	if t := d.Out[name]; !t.IsZero() {
+		return t, true
+	}
+	return d.In[name], false
+}
+
+func elementSize(tensor *ir.Variable) int {
+	size, _ := ir.Layout(tensor.Type.(ir.Array).Elem)
+	return size
+}
+
+// assignSlots gives each distinct buffer one slot, whose window covers all its tensors.
+func assignSlots(accesses []access, limits driver.Limits) ([]driver.Slot, []driver.Arg, error) {
+	windows := make([]access, 0, len(accesses))
+	args := make([]driver.Arg, len(accesses))
+	for i, a := range accesses {
+		slot := slices.IndexFunc(windows, func(w access) bool { return w.buffer == a.buffer })
+		if slot < 0 {
+			slot, windows = len(windows), append(windows, a)
+		}
+		w := &windows[slot]
+		w.from, w.to = min(w.from, a.from/bufferUnit*bufferUnit), max(w.to, roundUp(a.to, 16))
+		args[i].Slot = slot
+	}
+	if len(windows) > limits.Slots {
+		return nil, nil, errs.Unsupported("the tensors lie in %d buffers, and the device binds %d", len(windows), limits.Slots)
+	}
+	slots := make([]driver.Slot, len(windows))
+	for i, w := range windows {
+		slots[i] = driver.Slot{Buffer: w.buffer.Buffer, Offset: w.from, Size: w.to - w.from}
+		if slots[i].Size > limits.BindingBytes {
+			return nil, nil, errs.Unsupported("the tensors span %d bytes of one buffer, and the device binds %d", slots[i].Size, limits.BindingBytes)
+		}
+	}
+	for i, a := range accesses {
+		args[i].Offset = a.from - slots[args[i].Slot].Offset
+	}
+	return slots, args, nil
+}
+
+// packParams encodes the parameters for the piece of a grid that starts at base.
+func packParams(m *ir.Module, d Dispatch, base, grid [3]int) ([]uint32, error) {
+	words := make([]uint32, 0, 2*len(m.Params))
+	for _, param := range m.Params {
+		value, given := d.Params[param.Name]
+		switch tensorName, isLength := strings.CutPrefix(param.Name, ir.LengthParamPrefix); {
+		case param.Name == ir.GridBaseParam:
+			value = slices.Clone(base[:])
+		case param.Name == ir.GridSizeParam:
+			value = slices.Clone(grid[:])
+		case isLength:
+			t, _ := d.tensor(tensorName)
+			value = t.span() / elementSizeOf(m, tensorName)
+		case !given:
+			return nil, errs.Invalid("parameter %s is missing", param.Name)
+		}
+		var fits bool
+		if words, fits = appendParam(words, param.Type, value); !fits {
+			return nil, errs.Invalid("parameter %s is %T %v, which is no %v", param.Name, value, value, param.Type)
+		}
+	}
+	return words, nil
+}
+
+func elementSizeOf(m *ir.Module, tensor string) int {
+	return elementSize(m.Tensors[slices.IndexFunc(m.Tensors, func(v *ir.Variable) bool { return v.Name == tensor })])
+}
+
+func appendParam(words []uint32, t ir.Type, value any) ([]uint32, bool) {
+	scalar, length := ir.Components(t)
+	switch value := value.(type) {
+	case []int:
+		return appendVector(words, scalar, length, value)
+	case []float32:
+		return appendVector(words, scalar, length, value)
+	case float32:
+		return append(words, math.Float32bits(value)), t == ir.F32
+	case float64:
+		return appendParam(words, t, float32(value))
+	case uint32:
+		return append(words, value), t == ir.U32
+	case int:
+		if t == ir.F32 {
+			return appendParam(words, t, float32(value))
+		}
+		fits := t == ir.U32 && int64(value) == int64(uint32(value)) || t == ir.I32 && value == int(int32(value))
+		return append(words, uint32(value)), fits
+	}
+	return words, false
+}
+
+func appendVector[T int | float32](words []uint32, scalar ir.Scalar, length int, values []T) ([]uint32, bool) {
+	fits := len(values) == length
+	for i := 0; fits && i < length; i++ {
+		words, fits = appendParam(words, scalar, values[i])
+	}
+	return words, fits
+}

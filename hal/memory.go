@@ -1,0 +1,226 @@
+package hal
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+)
+
+const (
+	// bufferUnit divides every buffer's size and every slot's offset. It is wgpu's binding alignment.
+	bufferUnit = 256
+
+	maxPoolBytes  = 512 << 20
+	maxPoolBlocks = 512
+)
+
+// MemoryUsage is a device's memory, in bytes. Staging memory on the host is not counted.
+type MemoryUsage struct {
+	Used   int // held by tensors and by the scratch space of Commands
+	Pooled int // freed and kept for reuse; it is given up when the budget needs it
+	Budget int // the most that Used can reach; 0 if there is no limit
+}
+
+// Memory returns the device's current use of memory.
+func (d *Device) Memory() MemoryUsage {
+	m := &d.memory
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.usage
+}
+
+// block is a driver's buffer. It outlives the tensors that use it in turn.
+type block struct {
+	driver.Buffer
+	size int
+	use  driver.BufferUse
+}
+
+// charge returns what the block costs of the budget.
+func (b *block) charge() int {
+	if b.use != driver.Storage {
+		return 0
+	}
+	return b.size
+}
+
+// buffer is one use of a block, shared by a tensor and its views.
+type buffer struct {
+	*block
+	device *Device
+	bytes  int // as asked for; the block may be larger
+
+	// These are guarded by the memory's lock.
+	freed    bool
+	inFlight int
+	spoiled  error // why work that was to write the buffer failed
+}
+
+// memory allocates a device's buffers, within its budget and through a pool.
+type memory struct {
+	device *Device
+
+	mu     sync.Mutex
+	usage  MemoryUsage
+	blocks map[*block]struct{} // all that the driver has made and not closed
+	pool   []*block            // oldest first
+	pooled int                 // the pool's bytes, staging included
+}
+
+func (m *memory) init(device *Device, budget int) {
+	m.device, m.usage.Budget, m.blocks = device, budget, map[*block]struct{}{}
+}
+
+func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
+	d := m.device
+	if err := d.enter(); err != nil {
+		return nil, err
+	}
+	defer d.leave()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	wanted := &block{size: roundUp(bytes, bufferUnit), use: use}
+	if !m.affords(wanted.charge()) {
+		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and %d of the budget of %d are in use",
+			bytes, m.usage.Used, m.usage.Budget)
+	}
+	if limit := d.caps.Limits.BufferBytes; wanted.size > limit {
+		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and the device's largest buffer is %d", bytes, limit)
+	}
+	found := m.takePooled(wanted)
+	if found == nil {
+		if err := m.create(wanted); err != nil {
+			return nil, d.observe(err)
+		}
+		found = wanted
+	}
+	m.usage.Used += found.charge()
+	return &buffer{block: found, device: d, bytes: bytes}, nil
+}
+
+func (m *memory) affords(bytes int) bool {
+	return m.usage.Budget == 0 || m.usage.Used+bytes <= m.usage.Budget
+}
+
+// takePooled returns the tightest block that wastes at most an eighth, or nil.
+func (m *memory) takePooled(wanted *block) *block {
+	best := -1
+	for i, b := range m.pool {
+		fits := b.use == wanted.use && b.size >= wanted.size && b.size <= wanted.size+wanted.size/8
+		if fits && m.affords(b.charge()) && (best < 0 || b.size <= m.pool[best].size) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	return m.unpool(best)
+}
+
+func (m *memory) unpool(i int) *block {
+	b := m.pool[i]
+	m.pool = slices.Delete(m.pool, i, i+1)
+	m.pooled -= b.size
+	m.usage.Pooled -= b.charge()
+	return b
+}
+
+func (m *memory) create(b *block) (err error) {
+	m.evictUntil(func() bool { return m.affords(m.usage.Pooled + b.charge()) })
+	b.Buffer, err = m.device.driver.NewBuffer(b.size, b.use)
+	if errors.Is(err, ErrOutOfMemory) && len(m.pool) > 0 {
+		m.evictUntil(func() bool { return false })
+		b.Buffer, err = m.device.driver.NewBuffer(b.size, b.use)
+	}
+	if err == nil {
+		m.blocks[b] = struct{}{}
+	}
+	return err
+}
+
+func (m *memory) evictUntil(enough func() bool) {
+	for len(m.pool) > 0 && !enough() {
+		b := m.unpool(0)
+		delete(m.blocks, b)
+		b.Close()
+	}
+}
+
+// free ends a buffer's use. Its block is recycled once no submitted work needs it.
+func (m *memory) free(b *buffer) {
+	if !m.device.enterToFree() {
+		return
+	}
+	defer m.device.leave()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !b.freed {
+		b.freed = true
+		m.recycleIfIdle(b)
+	}
+}
+
+func (m *memory) recycleIfIdle(b *buffer) {
+	if !b.freed || b.inFlight > 0 {
+		return
+	}
+	m.usage.Used -= b.charge()
+	m.usage.Pooled += b.charge()
+	m.pool = append(m.pool, b.block)
+	m.pooled += b.size
+	m.evictUntil(func() bool { return m.pooled <= maxPoolBytes && len(m.pool) <= maxPoolBlocks })
+}
+
+// bufferUse is how a list of commands treats one buffer.
+type bufferUse struct {
+	buffer    *buffer
+	readFirst bool
+	written   bool
+}
+
+// pin keeps buffers alive for a submission, if all of them are fit for it.
+func (m *memory) pin(uses []bufferUse) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, use := range uses {
+		if use.buffer.freed {
+			return errs.New(ErrClosed, "the commands use a tensor that has been closed")
+		}
+		if use.readFirst && use.buffer.spoiled != nil {
+			return errs.New(use.buffer.spoiled, "the commands read a tensor whose computation failed: %v", use.buffer.spoiled)
+		}
+	}
+	for _, use := range uses {
+		use.buffer.inFlight++
+		use.buffer.spoiled = nil
+	}
+	return nil
+}
+
+// unpin ends a submission. If it failed, what it was to write cannot be read until it is written again.
+func (m *memory) unpin(uses []bufferUse, failure error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, use := range uses {
+		use.buffer.inFlight--
+		if use.written && failure != nil {
+			use.buffer.spoiled = failure
+		}
+		m.recycleIfIdle(use.buffer)
+	}
+}
+
+func (m *memory) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for b := range m.blocks {
+		b.Close()
+	}
+	m.blocks, m.pool, m.usage.Used, m.usage.Pooled = nil, nil, 0, 0
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }

@@ -1,0 +1,65 @@
+package hal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/hal/driver"
+)
+
+// Timing is the time spent on the commands of one label.
+type Timing struct {
+	Label    string
+	Commands int
+	Duration time.Duration
+}
+
+// Profile is Run with a stopwatch. It returns the time of each label, in order
+// of first use. Commands do not overlap here, so the sum can exceed the time of
+// a Run. Vulkan is timed by the device, and other backends by the wall clock.
+func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
+	if err := c.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer c.end()
+	if len(c.commands) == 0 {
+		return nil, nil
+	}
+	if err := c.stage(); err != nil {
+		return nil, err
+	}
+	durations, err := c.timeCommands()
+	if err := c.finish(err); err != nil {
+		return nil, err
+	}
+
+	var timings []Timing
+	for i, duration := range durations {
+		label := c.labelOf(i)
+		at := slices.IndexFunc(timings, func(t Timing) bool { return t.Label == label })
+		if at < 0 {
+			at, timings = len(timings), append(timings, Timing{Label: label})
+		}
+		timings[at].Commands++
+		timings[at].Duration += duration
+	}
+	return timings, nil
+}
+
+func (l *commandList) labelOf(i int) string {
+	switch {
+	case l.steps[i].label != "":
+		return l.steps[i].label
+	case l.commands[i].Copy != nil:
+		return "copy"
+	}
+	return l.steps[i].program.Name()
+}
+
+func (l *commandList) timeCommands() ([]time.Duration, error) {
+	if timer, ok := l.device.driver.(driver.Timer); ok {
+		return timer.Time(l.commands)
+	}
+	return driver.TimeByWallClock(l.device.driver, l.commands)
+}
