@@ -107,6 +107,10 @@ func matrixShapes(d *vk.Description) []driver.MatrixShape {
 		d.VulkanMemoryModel != vk.True || d.VulkanMemoryModelDeviceScope != vk.True {
 		return nil
 	}
+	// Lavapipe offers its 8×8 matrices on wider subgroups too, and then crashes as it compiles a product.
+	if d.DriverID == vk.DriverIDMesaLlvmpipe && d.SubgroupSize != 8 {
+		return nil
+	}
 	var shapes []driver.MatrixShape
 	for _, shape := range d.MatrixShapes {
 		operandsFit := shape.AType == vk.ComponentTypeFloat16KHR && shape.BType == vk.ComponentTypeFloat16KHR

@@ -67,6 +67,8 @@ const (
 	PhysicalDeviceTypeDiscreteGPU = 2
 	PhysicalDeviceTypeCPU         = 4
 
+	DriverIDMesaLlvmpipe = 13
+
 	QueueComputeBit       = 0x2
 	ShaderStageComputeBit = 0x20
 

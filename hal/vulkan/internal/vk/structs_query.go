@@ -62,7 +62,7 @@ type PhysicalDeviceVulkan11Properties struct {
 // PhysicalDeviceVulkan12Properties is VkPhysicalDeviceVulkan12Properties.
 type PhysicalDeviceVulkan12Properties struct {
 	header
-	_                            uint32
+	DriverID                     uint32
 	DriverName                   [256]byte
 	DriverInfo                   [256]byte
 	_                            [12]uint32
