@@ -11,6 +11,7 @@ const (
 type argumentBlock struct {
 	members  []argumentMember
 	first    map[*ir.Variable]int // a variable's first member
+	flat     map[*ir.Variable]id  // the type of a vector tensor's address when it is taken as scalars
 	bytes    int
 	indirect bool
 
@@ -33,10 +34,10 @@ func (b *argumentBlock) add(name string, typ id, size int) {
 
 func (e *emitter) declareArguments() {
 	block := &e.arguments
-	block.first = map[*ir.Variable]int{}
+	block.first, block.flat = map[*ir.Variable]int{}, map[*ir.Variable]id{}
 	for _, tensor := range e.module.Tensors {
 		block.first[tensor] = len(block.members)
-		block.add(tensor.Name, e.declareTensor(tensor), addressBytes)
+		block.add(tensor.Name, e.declareTensor(tensor, tensor.Type.(ir.Array).Elem), addressBytes)
 	}
 	for _, param := range e.module.Params {
 		block.first[param] = len(block.members)
@@ -67,8 +68,7 @@ func (e *emitter) declareArguments() {
 }
 
 // declareTensor returns the type of a tensor's address: a pointer to a block that holds an unsized array.
-func (e *emitter) declareTensor(tensor *ir.Variable) id {
-	element := tensor.Type.(ir.Array).Elem
+func (e *emitter) declareTensor(tensor *ir.Variable, element ir.Type) id {
 	if scalarOf(element) == ir.F16 {
 		e.require(capabilityStorageBuffer16BitAccess)
 	}
@@ -104,6 +104,15 @@ func (e *emitter) declareBlock(name string, members ...argumentMember) id {
 // tensorAddress returns the pointer to a tensor's block.
 func (e *emitter) tensorAddress(tensor *ir.Variable) id {
 	return e.argument(e.arguments.first[tensor])
+}
+
+// flatAddress returns the pointer to a tensor of vectors as one to a block of scalars.
+func (e *emitter) flatAddress(tensor *ir.Variable, scalar ir.Scalar) id {
+	flat := e.arguments.flat
+	if _, ok := flat[tensor]; !ok {
+		flat[tensor] = e.declareTensor(tensor, scalar)
+	}
+	return e.result(&e.fn.body, opBitcast, flat[tensor], e.tensorAddress(tensor))
 }
 
 func (e *emitter) param(param *ir.Variable) value {

@@ -21,11 +21,16 @@ func (p place) part(index id, t ir.Type) place {
 	return p
 }
 
-// isParam reports whether a place lies in a uniform, which is read as a value instead.
-func isParam(x ir.Expr) bool {
-	ref, ok := ir.Root(x).(*ir.Ref)
-	return ok && ref.Variable.Space == ir.UniformSpace
+// variableIn returns the variable that a place is part of, or nil if that is not in the given space.
+func variableIn(space ir.Space, x ir.Expr) *ir.Variable {
+	if ref, ok := ir.Root(x).(*ir.Ref); ok && ref.Variable.Space == space {
+		return ref.Variable
+	}
+	return nil
 }
+
+// isParam reports whether a place lies in a uniform, which is read as a value instead.
+func isParam(x ir.Expr) bool { return variableIn(ir.UniformSpace, x) != nil }
 
 func (e *emitter) place(x ir.Expr) place {
 	switch x := x.(type) {
@@ -37,6 +42,9 @@ func (e *emitter) place(x ir.Expr) place {
 		}
 		return place{root: e.expr(x.Pointer).id, space: x.Pointer.Type().(ir.Pointer).Space, typ: x.Type()}
 	case *ir.Index:
+		if _, inVector := x.Base.Type().(ir.Vector); inVector && variableIn(ir.StorageSpace, x) != nil {
+			return e.tensorComponent(x)
+		}
 		base := e.place(x.Base)
 		return base.part(e.expr(x.Index).id, x.Type())
 	case *ir.Member:
@@ -48,10 +56,24 @@ func (e *emitter) place(x ir.Expr) place {
 
 func (e *emitter) variablePlace(v *ir.Variable) place {
 	if v.Space == ir.StorageSpace {
-		block := place{root: e.tensorAddress(v), space: v.Space, shared: v.Writable && e.coherentTensors}
-		return block.part(e.word(0), v.Type)
+		return e.tensorPlace(v, e.tensorAddress(v))
 	}
 	return place{root: e.variables[v], space: v.Space, typ: v.Type, shared: v.Space == ir.WorkgroupSpace}
+}
+
+func (e *emitter) tensorPlace(tensor *ir.Variable, address id) place {
+	block := place{root: address, space: ir.StorageSpace, shared: tensor.Writable && e.coherentTensors}
+	return block.part(e.word(0), tensor.Type)
+}
+
+// tensorComponent reaches tensor[i][j] as an element of an array of scalars. Given a
+// chain into the vector, Mesa 22 reads component 0 once it has seen the whole vector.
+func (e *emitter) tensorComponent(component *ir.Index) place {
+	element := component.Base.(*ir.Index)
+	tensor, vector := variableIn(ir.StorageSpace, element), element.Type().(ir.Vector)
+	first := e.binary("*", e.bitcast(e.expr(element.Index), ir.U32), e.literal(ir.U32, uint32(vector.Len)))
+	index := e.binary("+", first, e.bitcast(e.expr(component.Index), ir.U32))
+	return e.tensorPlace(tensor, e.flatAddress(tensor, vector.Elem)).part(index.id, vector.Elem)
 }
 
 // pointee returns the place that an argument such as &x points to.

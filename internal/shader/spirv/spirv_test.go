@@ -61,7 +61,7 @@ func TestForms(t *testing.T) {
 			name:  "a component has its own alignment",
 			body:  "words[0] = quads[n].y; halves[n].y = 1;",
 			has:   []string{`OpLoad %uint %\w+ Aligned 4`, `OpStore %\w+ %half\S+ Aligned 2`},
-			lacks: []string{`Aligned 16`, `%words 0 NonWritable`, `Restrict`, `Coherent`},
+			lacks: []string{`Aligned 16`, `%words 0 NonWritable`, `_ptr_PhysicalStorageBuffer_v4uint`, `Restrict`, `Coherent`},
 		},
 		{
 			name:  "constant operands need no guards",
@@ -80,7 +80,7 @@ func TestForms(t *testing.T) {
 		},
 		{
 			name:  "conditions on registers do not branch",
-			body:  "words[0] = u32(n > 1 && origin.x < 4);",
+			body:  "words[0] = u32(n > 1 && !(origin.x < 4));",
 			lacks: []string{`OpBranch`},
 		},
 		{

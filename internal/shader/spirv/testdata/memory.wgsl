@@ -47,6 +47,9 @@ fn main(
     large[i] = make(i).inner.values[i].zyx[i] + source[i][i] + source[i].w + TABLE[i + 1].x;
     tile[local.x][local.y] = outer;
     state = Outer();
+    _ = &source;
+    _ = &scale;
+    if i > 0 && empty.inner.flag { return; }
     workgroupBarrier();
     state.inner = tile[local.y][local.x].inner;
     atomics(i);
