@@ -29,11 +29,11 @@ func capableDevice() *vk.Description {
 
 	d.VulkanMemoryModel, d.VulkanMemoryModelDeviceScope = vk.True, vk.True
 	d.CooperativeMatrixSupportedStages = vk.ShaderStageComputeBit
-	const f32, workgroupScope, int8 = vk.ComponentTypeFloat32KHR, 2, 3
+	const f32, workgroupScope, i8 = vk.ComponentTypeFloat32KHR, 2, 3
 	d.MatrixShapes = []vk.CooperativeMatrixPropertiesKHR{
 		{MSize: 16, NSize: 16, KSize: 16, Scope: vk.ScopeSubgroupKHR}, // f16 sums
 		{MSize: 16, NSize: 8, KSize: 16, CType: f32, ResultType: f32, Scope: vk.ScopeSubgroupKHR},
-		{MSize: 16, NSize: 16, KSize: 32, AType: int8, BType: int8, CType: f32, ResultType: f32, Scope: vk.ScopeSubgroupKHR},
+		{MSize: 16, NSize: 16, KSize: 32, AType: i8, BType: i8, CType: f32, ResultType: f32, Scope: vk.ScopeSubgroupKHR},
 		{MSize: 64, NSize: 64, KSize: 16, CType: f32, ResultType: f32, Scope: workgroupScope},
 	}
 	return d
