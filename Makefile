@@ -1,0 +1,16 @@
+.PHONY: test test-windows lint tools
+
+# The quick tier, or the full one with CI=true.
+test:
+	@scripts/test.sh
+
+# Both Windows builds of `weft check`, under Wine.
+test-windows:
+	@scripts/test-windows.sh
+
+lint:
+	@scripts/lint.sh
+
+# Everything that lint and the full tier need.
+tools:
+	@scripts/install-tools.sh

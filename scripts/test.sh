@@ -1,0 +1,131 @@
+#!/usr/bin/env bash
+# Runs the quick tier, or the full one if CI is "true".
+#
+# To run some steps alone, name them: scripts/test.sh validation race
+# WEFT_TEST_PACKAGES narrows the packages that they test.
+source "$(dirname "$0")/common.sh"
+
+read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
+read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
+read -ra gpu_packages <<<"${WEFT_TEST_PACKAGES:-. ./tests/... ./hal/... ./kernels/... ./chain/... ./model/...}"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+if [[ -d $vulkan_tools ]]; then
+	export PATH=$vulkan_tools/bin:$PATH WEFT_VULKAN_INCLUDE=$vulkan_tools/include
+fi
+
+# go_test ARGUMENT... is `go test` with a summary that names what was skipped. A
+# message from the validation layer fails it. Go's cache cannot see which driver is chosen, so it is off.
+go_test() {
+	go test -json -count=1 -timeout 30m "$@" |
+		go run ./tools/testsummary -forbid 'Validation (Error|Warning|Performance)|VUID-|SYNC-HAZARD'
+}
+
+# use_current_lavapipe WIDTH runs only the Vulkan backend, without cgo, on vectors of WIDTH bits.
+use_current_lavapipe() {
+	use_lavapipe "$vulkan_tools"
+	export CGO_ENABLED=0 WEFT_TEST_BACKENDS=vulkan LP_NATIVE_VECTOR_WIDTH=$1 WEFT_TEST_SUBGROUP=$(($1 / 32))
+	[[ $1 != 256 ]] || export WEFT_TEST_MATRICES=1
+}
+
+step_default() {
+	heading "Every package, on this machine's own drivers"
+	[[ $(go env CGO_ENABLED) == 1 ]] || echo "Skipped: the wgpu backend, which needs cgo and so a C compiler."
+	go_test "${all_packages[@]}"
+}
+
+step_debian() {
+	heading "Every package, with cgo, on the system's lavapipe"
+	use_lavapipe /usr
+	CGO_ENABLED=1 go_test "${all_packages[@]}"
+}
+
+on_width() {
+	heading "The GPU packages on conda-forge's lavapipe, with subgroups of $(($1 / 32))"
+	use_current_lavapipe "$1"
+	go_test "${gpu_packages[@]}"
+}
+step_subgroups4() { on_width 128; }
+step_subgroups8() { on_width 256; }
+step_subgroups16() { on_width 512; }
+
+step_driver_validation() {
+	heading "The Vulkan driver under the system's validation layer"
+	use_lavapipe /usr
+	export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+	export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+	go_test ./hal/vulkan
+}
+
+step_validation() {
+	heading "The GPU packages under conda-forge's validation layer"
+	use_current_lavapipe 256
+	# The manifest names its library without a folder, which would find the system's.
+	sed "s|\"libVkLayer|\"$vulkan_tools/lib/libVkLayer|" \
+		"$vulkan_tools/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" >"$scratch/layer.json"
+	export VK_LAYER_PATH=$scratch VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+	export VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
+	go_test "${gpu_packages[@]}"
+}
+
+step_race() {
+	heading "The HAL under the race detector"
+	use_lavapipe /usr
+	CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
+}
+
+checksums() { git ls-files --cached --others --exclude-standard -z | xargs -0 sha256sum 2>&1 || true; }
+
+step_generate() {
+	heading "Generated files are current"
+	checksums >"$scratch/before"
+	go generate "${all_packages[@]}"
+	checksums | diff "$scratch/before" - || die "go generate changed the files above. Commit them."
+}
+
+step_cross() {
+	for target in windows/amd64 windows/arm64 darwin/arm64 linux/arm64; do
+		heading "Building for $target without cgo"
+		GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 go build "${all_packages[@]}"
+	done
+	heading "Building for windows/amd64 with wgpu"
+	GOOS=windows GOARCH=amd64 CGO_ENABLED=1 CC=$mingw go build "${all_packages[@]}"
+}
+
+step_windows() { make --no-print-directory test-windows; }
+
+# Each step has a shell of its own, so that its environment ends with it.
+run_steps() {
+	for step; do
+		declare -F "step_$step" >/dev/null || die "There is no step named $step."
+		("step_$step")
+	done
+}
+
+quick_tier() {
+	apt_install "${vulkan_packages[@]}" || echo "Carrying on: the tests that need them will say so."
+	run_steps default
+	if lavapipe /usr >/dev/null && compgen -G '/usr/share/vulkan/explicit_layer.d/*khronos_validation.json' >/dev/null; then
+		run_steps driver_validation
+	else
+		heading "Skipped: the run under the validation layer, which needs the layer and lavapipe"
+	fi
+	if lavapipe "$vulkan_tools" >/dev/null; then
+		run_steps subgroups8
+	else
+		heading "Skipped: the matrix kernels on conda-forge's lavapipe, which 'make tools' installs"
+	fi
+	heading "The quick tier passed. CI=true adds more subgroup sizes, the race detector, go generate, cross-builds and Wine."
+}
+
+if [[ $# -gt 0 ]]; then
+	run_steps "$@"
+elif [[ ${CI:-} == true ]]; then
+	scripts/install-tools.sh
+	run_steps generate debian subgroups4 subgroups8 subgroups16 validation race cross windows
+	heading "The full tier passed."
+else
+	quick_tier
+fi

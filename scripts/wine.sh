@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Runs a Windows program under Wine, on the system's lavapipe. It also serves for tests:
+#
+#   GOOS=windows go test -exec "$PWD/scripts/wine.sh" ./hal/vulkan
+caller_directory=$PWD
+source "$(dirname "$0")/common.sh"
+
+use_lavapipe /usr
+# The overrides keep a new prefix from offering to download Mono and Gecko.
+export WINEPREFIX=$tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml='
+
+shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+if [[ ! -e $shim ]]; then
+	mkdir -p "$WINEPREFIX"
+	xvfb-run --auto-servernum sh -c 'wineboot --init && wineserver --wait'
+	[[ -e $shim ]] || "$mingw" -shared -o "$shim" scripts/bcryptprimitives.c -ladvapi32
+fi
+
+# Wine's Vulkan needs a display. The server is awaited so that the next run does not meet one whose display is gone.
+cd "$caller_directory"
+xvfb-run --auto-servernum sh -c 'wine "$@"; status=$?; wineserver --wait; exit $status' wine "$@"
