@@ -131,12 +131,7 @@ func isHarmless(x ir.Expr) bool {
 
 // pick returns then where the condition holds, and otherwise elsewhere.
 func (e *emitter) pick(condition, then, otherwise value) value {
-	if _, count := ir.Components(then.typ); count > 0 {
-		return e.op(opSelect, then.typ, condition.id, then.id, otherwise.id)
-	}
-	result := e.local("selected", then.typ)
-	e.choose(condition, func() { e.store(result, then) }, func() { e.store(result, otherwise) })
-	return e.load(result)
+	return e.op(opSelect, then.typ, condition.id, then.id, otherwise.id)
 }
 
 func (e *emitter) bitcast(v value, t ir.Type) value {

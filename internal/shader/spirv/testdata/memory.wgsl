@@ -48,6 +48,8 @@ fn main(
     tile[local.x][local.y] = outer;
     state = Outer();
     _ = &source;
+    let past = 7u;
+    if past < 2 { state.inner.values[past][past] = source[i].xy[past] + TABLE[past].x; }
     _ = &scale;
     if i > 0 && empty.inner.flag { return; }
     workgroupBarrier();

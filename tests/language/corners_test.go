@@ -1,0 +1,37 @@
+package language
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/weft/weft/hal"
+)
+
+// SPIR-V leaves these cases undefined, and the SPIR-V target settles them.
+// The bundled wgpu hands them to the driver as they are, so only Vulkan is held to them.
+
+func TestIntegerCorners(t *testing.T) {
+	var checks []check
+	for _, s := range []scalar{i32, u32} {
+		values, fields := s.of(math.MinInt32, -0x12345678, -1, 0, 7), u32.of(0, 5, 28, 32, 40)
+		checks = slices.Concat(checks, divisions(values, s.of(-1, 0, 2)), bitFields(values, fields, fields))
+	}
+	checks = append(checks, check{"a / -1", i32, []operand{i32.of(math.MinInt32, 7)}, func(x []float64) float64 { return -x[0] }, 0})
+	onVulkan(t, func(t *testing.T, device *hal.Device) { runChecks(t, device, checks) })
+}
+
+func TestFloatCorners(t *testing.T) {
+	saturates := func(from operand, to scalar, low, high float64) check {
+		return check{"T(a)", to, []operand{from}, func(x []float64) float64 { return min(max(math.Trunc(x[0]), low), high) }, 0}
+	}
+	floats := f32.of(math.Inf(-1), -1e20, -3e9, -1.9, 3e9, 1e20, math.Inf(1))
+	halves := f16.of(math.Inf(-1), -1.9, math.Inf(1))
+	checks := append(comparisons(f32.of(math.NaN(), math.Inf(-1), 1, math.Inf(1))),
+		saturates(floats, i32, math.MinInt32, 1<<31-128),
+		saturates(floats, u32, 0, 1<<32-256),
+		saturates(halves, i32, -65504, 65504),
+		saturates(halves, u32, 0, 65504),
+	)
+	onVulkan(t, func(t *testing.T, device *hal.Device) { runChecks(t, device, checks) })
+}

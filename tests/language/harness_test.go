@@ -1,0 +1,161 @@
+package language
+
+import (
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/vulkan"
+	"github.com/weft/weft/hal/wgpu"
+	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/lower"
+)
+
+type deviceTest func(t *testing.T, device *hal.Device)
+
+// onEveryDevice runs a test on each adapter.
+func onEveryDevice(t *testing.T, test deviceTest) {
+	onVulkan(t, test)
+	t.Run("wgpu", func(t *testing.T) {
+		adapters, err := wgpu.Adapters()
+		if len(adapters) == 0 {
+			t.Skipf("no adapter: %v", err) // a build without cgo has none
+		}
+		onAdapters(t, adapters, test)
+	})
+}
+
+func onVulkan(t *testing.T, test deviceTest) {
+	t.Run("vulkan", func(t *testing.T) { onAdapters(t, vulkanAdapters(t), test) })
+}
+
+// withEveryF16 runs a test on each adapter, and again on Vulkan with emulation, which wgpu always uses.
+func withEveryF16(t *testing.T, test deviceTest) {
+	onEveryDevice(t, test)
+	t.Run("emulated", func(t *testing.T) { onAdapters(t, mapped(vulkanAdapters(t), emulatingF16), test) })
+}
+
+func vulkanAdapters(t *testing.T) []driver.Adapter {
+	adapters, err := vulkan.Adapters()
+	if len(adapters) == 0 {
+		if os.Getenv("CI") == "true" {
+			t.Fatalf("no Vulkan adapter: %v", err)
+		}
+		t.Skipf("no Vulkan adapter: %v", err)
+	}
+	return adapters
+}
+
+func onAdapters(t *testing.T, adapters []driver.Adapter, test deviceTest) {
+	for _, adapter := range adapters {
+		t.Run(adapter.Info.Name, func(t *testing.T) {
+			opened, err := adapter.Open()
+			require.NoError(t, err)
+			device := hal.NewDevice(adapter.Info, opened, hal.Config{})
+			t.Cleanup(func() { require.NoError(t, device.Close()) })
+			test(t, device)
+		})
+	}
+}
+
+func emulatingF16(adapter driver.Adapter) driver.Adapter {
+	return driver.Adapter{Info: adapter.Info, Open: func() (driver.Device, error) {
+		opened, err := adapter.Open()
+		return emulatedF16{opened}, err
+	}}
+}
+
+// emulatedF16 is a device that leaves its native f16 unused.
+type emulatedF16 struct{ driver.Device }
+
+func (d emulatedF16) NewProgram(name string, module *ir.Module) (driver.Program, error) {
+	emulated, err := lower.EmulateF16(module)
+	if err != nil {
+		return nil, err
+	}
+	return d.Device.NewProgram(name, emulated)
+}
+
+// launch is one dispatch of a kernel that reads the tensor "input" and writes the tensor "output".
+type launch struct {
+	files     fs.FS // nil means testdata
+	path      string
+	constants map[string]any
+	params    map[string]any
+	grid      []int // nil means one workgroup
+	input     []uint32
+	outputs   int                   // words
+	more      map[string]hal.Tensor // other tensors to read
+}
+
+// unwritten fills the output before a run, and the guards on both sides of it.
+const unwritten = 0xdeadbeef
+
+// run returns the output, which lies at an offset in its buffer so that every kernel meets one.
+func (l launch) run(t *testing.T, device *hal.Device) []uint32 {
+	t.Helper()
+	const guard = 4
+	arena := upload(t, device, tabulate(guard+l.outputs+guard, func(int) uint32 { return unwritten }))
+	in := map[string]hal.Tensor{}
+	maps.Copy(in, l.more)
+	if l.input != nil {
+		in["input"] = upload(t, device, l.input)
+	}
+	if l.files == nil {
+		l.files = os.DirFS("testdata")
+	}
+	if l.grid == nil {
+		l.grid = []int{1}
+	}
+
+	commands := device.Commands()
+	defer commands.Close()
+	commands.Dispatch(hal.Dispatch{
+		Program: hal.Program{Library: hal.NewLibrary(l.files), Path: l.path, Constants: l.constants},
+		Grid:    l.grid,
+		In:      in,
+		Out:     map[string]hal.Tensor{"output": arena.Slice(0, guard, guard+l.outputs)},
+		Params:  l.params,
+	})
+	require.NoError(t, commands.Run(t.Context()))
+
+	words, err := hal.Read[uint32](t.Context(), arena)
+	require.NoError(t, err)
+	for i := range guard {
+		require.EqualValues(t, uint32(unwritten), words[i], "a write before the output")
+		require.EqualValues(t, uint32(unwritten), words[guard+l.outputs+i], "a write past the output")
+	}
+	return words[guard : guard+l.outputs]
+}
+
+func upload(t *testing.T, device *hal.Device, words []uint32) hal.Tensor {
+	t.Helper()
+	tensor, err := hal.FromSlice(t.Context(), device, hal.U32, words, len(words))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, tensor.Close()) })
+	return tensor
+}
+
+func tabulate[T any](n int, f func(i int) T) []T {
+	table := make([]T, n)
+	for i := range table {
+		table[i] = f(i)
+	}
+	return table
+}
+
+func mapped[From, To any](from []From, f func(From) To) []To {
+	return tabulate(len(from), func(i int) To { return f(from[i]) })
+}
+
+func floatBits(x float64) uint32 { return math.Float32bits(float32(x)) }
+
+func floatValue(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+
+func signedValue(bits uint32) int { return int(int32(bits)) }
