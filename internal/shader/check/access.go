@@ -116,7 +116,7 @@ func addressOf(x operand) operand {
 			panic(failure(x.pos, "an element of %s has no address", place.Base.Type()))
 		}
 	}
-	pointer := ir.Pointer{Space: spaceOf(x.expr), Elem: x.typ}
+	pointer := ir.Pointer{Space: originOf(x.expr).space(), Elem: x.typ}
 	return runtimeOperand(x.pos, &ir.AddressOf{Typed: typed(pointer), Place: x.expr})
 }
 

@@ -11,6 +11,7 @@ func (c *checker) assign(s *syntax.Assign) ir.Stmt {
 	}
 	target := c.expr(s.Target)
 	c.requireAssignable(target)
+	c.touch(originOf(target.expr), writes)
 	value := c.assignedValue(s, target)
 	if s.Op == "" {
 		return &ir.Assign{Place: target.expr, Value: c.emit(c.convert(value, target.typ))}

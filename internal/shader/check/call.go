@@ -32,6 +32,7 @@ func (c *checker) call(e *syntax.Call) (result operand, mustUse bool) {
 	for i, param := range callee.Params {
 		args[i] = c.convert(args[i], param.Type)
 	}
+	c.checkAliasing(e.Pos(), callee, args)
 	return runtimeOperand(e.Pos(), &ir.Call{Function: callee.Function, Args: c.emitAll(args)}), callee.mustUse
 }
 

@@ -16,7 +16,8 @@ type object struct {
 // function is a checked function.
 type function struct {
 	*ir.Function
-	mustUse bool
+	mustUse  bool
+	accesses map[origin]access
 }
 
 // object checks a declaration of module scope, the first time that it is used.

@@ -70,7 +70,9 @@ func (c *checker) name(name *syntax.Name) operand {
 	if declared == nil || declared.operand == nil {
 		panic(failure(name.Pos(), "%s is not a value", name.Name))
 	}
-	requireTemplate(name, 0)
+	if name.Template != nil {
+		panic(failure(name.Pos(), "%s takes no template arguments%s", name.Name, syntax.TemplateHint))
+	}
 	x := *declared.operand
 	x.pos = name.Pos()
 	return x

@@ -33,7 +33,8 @@ func (c *checker) function(use ir.Pos, decl *syntax.Func) *function {
 		f.Params = append(f.Params, value)
 	}
 	f.Body = c.functionBody(b, decl)
-	return &function{Function: f, mustUse: f.Result != nil && decl.Attributes.Find("must_use") != nil}
+	mustUse := f.Result != nil && decl.Attributes.Find("must_use") != nil
+	return &function{Function: f, mustUse: mustUse, accesses: b.accesses}
 }
 
 // functionBody checks a function's statements, in the scope of its parameters.

@@ -98,9 +98,8 @@ func (c *checker) unroll(s *syntax.For) (ir.Stmt, exits) {
 	if init != nil {
 		start = requireConstant(*init, "the start of an unrolled loop")
 	}
-	c.requireConstructible(decl.Pos(), t, "a var")
-	if c.traits(t).hasFragment {
-		panic(failure(decl.Pos(), "the counter of an unrolled loop cannot hold a subgroup matrix"))
+	if lengthOf(t) == 0 {
+		panic(failure(decl.Pos(), "the counter of an unrolled loop is a scalar or a vector, not %s", t))
 	}
 	counter := c.body.declare(decl.Ident, start).operand
 
@@ -126,7 +125,8 @@ func (c *checker) unroll(s *syntax.For) (ir.Stmt, exits) {
 func unrolledHeader(s *syntax.For) (*syntax.Value, *syntax.Assign) {
 	decl, _ := s.Init.(*syntax.Value)
 	update, _ := s.Update.(*syntax.Assign)
-	if decl == nil || decl.Keyword != "var" || s.Cond == nil || update == nil || enumerant(update.Target) != decl.Name {
+	declaresVar := decl != nil && decl.Keyword == "var" && decl.Qualifiers == nil
+	if !declaresVar || s.Cond == nil || update == nil || enumerant(update.Target) != decl.Name {
 		panic(failure(s.Pos(), "an unrolled loop declares a var, tests a condition and updates that var"))
 	}
 	return decl, update

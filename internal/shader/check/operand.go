@@ -98,6 +98,7 @@ func (c *checker) loaded(x operand) operand {
 	if !c.isConstructible(x.typ) {
 		panic(failure(x.pos, "%s cannot be read as a whole", x.typ))
 	}
+	c.touch(originOf(x.expr), reads)
 	x.expr = &ir.Load{Place: x.expr}
 	return x
 }

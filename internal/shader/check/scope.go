@@ -7,8 +7,10 @@ import (
 
 // body is the state of the function being checked.
 type body struct {
-	result  ir.Type
-	jumps   jumps
+	result   ir.Type
+	jumps    jumps
+	accesses map[origin]access
+
 	visible map[string]*local
 	locals  []*local // of every open scope, outermost first
 	start   int      // where the innermost scope begins in locals
@@ -28,8 +30,9 @@ type local struct {
 
 func newBody(result ir.Type) *body {
 	return &body{
-		result:  result,
-		visible: map[string]*local{},
+		result:   result,
+		accesses: map[origin]access{},
+		visible:  map[string]*local{},
 		jumps: jumps{
 			noBreak:    "break is outside any loop or switch",
 			noContinue: "continue is outside any loop",

@@ -35,9 +35,10 @@ type pattern struct {
 	anySign bool      // an i32 may stand for the u32
 }
 
+// A pattern with these takes S and N from the call.
 const (
 	inferred       ir.Scalar = 0
-	inferredLength           = -1
+	inferredLength int       = -1
 )
 
 var (

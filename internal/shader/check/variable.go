@@ -125,24 +125,11 @@ func (c *checker) param(pos ir.Pos, name string, t ir.Type) *ir.Variable {
 
 func loadOf(v *ir.Variable) ir.Expr { return &ir.Load{Place: &ir.Ref{Variable: v}} }
 
-// spaceOf returns the address space of a place.
-func spaceOf(place ir.Expr) ir.Space {
-	root := ir.Root(place)
-	if ref, ok := root.(*ir.Ref); ok {
-		return ref.Variable.Space
-	}
-	return root.(*ir.Deref).Pointer.Type().(ir.Pointer).Space
-}
-
 func requireWritable(pos ir.Pos, place ir.Expr) {
-	ref, ok := ir.Root(place).(*ir.Ref)
-	if !ok {
-		return
-	}
-	switch v := ref.Variable; {
-	case v.Space == ir.UniformSpace:
-		panic(failure(pos, "cannot write to the uniform %s", v.Name))
-	case v.Space == ir.StorageSpace && !v.Writable:
-		panic(failure(pos, "cannot write to %s, which is not declared read_write", v.Name))
+	switch o := originOf(place); {
+	case o.space() == ir.UniformSpace:
+		panic(failure(pos, "cannot write to the uniform %s", o.name()))
+	case o.space() == ir.StorageSpace && !o.variable.Writable:
+		panic(failure(pos, "cannot write to %s, which is not declared read_write", o.name()))
 	}
 }

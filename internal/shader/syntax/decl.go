@@ -6,7 +6,7 @@ import (
 )
 
 // maxPathLength bounds the names in an import's path.
-const maxPathLength = 32
+const maxPathLength = 16
 
 // extensions lists what the enable and requires directives may name. All are always on.
 var extensions = map[string][]string{

@@ -10,6 +10,9 @@ import (
 // MaxSourceBytes is the size of the largest file that Parse accepts.
 const MaxSourceBytes = 1 << 20
 
+// TemplateHint ends the message of an error that comes of reading "a < b, c > d" as a template list.
+const TemplateHint = ` (if "<" is a comparison here, it needs parentheses)`
+
 // maxDepth bounds nesting, in which a chain of operators or of else-ifs counts by its length.
 const maxDepth = 256
 
@@ -82,7 +85,11 @@ func (p *parser) expect(text string) {
 }
 
 func (p *parser) expected(what string) bailout {
-	return failure(p.pos(), "expected %s, found %s", what, p.peek())
+	hint := ""
+	if p.peek().kind == templateOpen || p.index > 0 && p.tokens[p.index-1].kind == templateClose {
+		hint = TemplateHint
+	}
+	return failure(p.pos(), "expected %s, found %s%s", what, p.peek(), hint)
 }
 
 // nest goes one level deeper and returns the depth to restore.

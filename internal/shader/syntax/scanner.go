@@ -9,6 +9,8 @@ import (
 	"github.com/weft/weft/internal/shader/ir"
 )
 
+const maxNameBytes = 255
+
 type tokenKind uint8
 
 const (
@@ -112,7 +114,11 @@ func (s *scanner) recognise(text string) (tokenKind, int) {
 	first, _ := utf8.DecodeRuneInString(text)
 	switch {
 	case first == '_' || unicode.IsLetter(first):
-		return word, span(text, isWordPart)
+		length := span(text, isWordPart)
+		if length > maxNameBytes {
+			panic(failure(s.pos(), "a name has at most %d bytes", maxNameBytes))
+		}
+		return word, length
 	case isDigit(text[0]), first == '.' && len(text) > 1 && isDigit(text[1]):
 		return number, numberLength(text)
 	case first == '>' && s.templates.canClose():
