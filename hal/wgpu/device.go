@@ -18,12 +18,19 @@ type device struct {
 
 	// mu is held for every call into the library, which keeps one stack of error
 	// scopes for a device: without it, goroutines get each other's errors.
-	mu  sync.Mutex
-	raw *native.Device
+	mu         sync.Mutex
+	raw        *native.Device
+	signatures map[string]*signature
 }
 
 func newDevice(instance *wgpu.Instance, raw *native.Device, kind driver.Kind) *device {
-	return &device{instance: instance, kind: kind, capabilities: capabilitiesOf(raw.GetLimits().Limits), raw: raw}
+	return &device{
+		instance:     instance,
+		kind:         kind,
+		capabilities: capabilitiesOf(raw.GetLimits().Limits),
+		raw:          raw,
+		signatures:   map[string]*signature{},
+	}
 }
 
 func (d *device) Capabilities() driver.Capabilities { return d.capabilities }
@@ -31,6 +38,9 @@ func (d *device) Capabilities() driver.Capabilities { return d.capabilities }
 func (d *device) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	for _, shared := range d.signatures {
+		shared.release()
+	}
 	d.raw.Release()
 	d.instance.Release()
 }

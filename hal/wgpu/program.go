@@ -86,53 +86,18 @@ func (d *device) newPipeline(source string, layout *wgsl.Layout) (*pipeline, err
 	}
 	defer shader.Release()
 
-	groupLayout, err := create(d, d.raw.CreateBindGroupLayout, &wgpu.BindGroupLayoutDescriptor{
-		Entries: layoutEntries(layout),
-	})
+	shared, err := d.signatureOf(layout)
 	if err != nil {
 		return nil, err
 	}
-	raw, err := d.link(shader, groupLayout)
-	if err != nil {
-		groupLayout.Release()
-		return nil, err
-	}
-	return &pipeline{raw: raw, groupLayout: groupLayout, layout: layout}, nil
-}
-
-func (d *device) link(shader *wgpu.ShaderModule, groupLayout *wgpu.BindGroupLayout) (*wgpu.ComputePipeline, error) {
-	layout, err := create(d, d.raw.CreatePipelineLayout, &wgpu.PipelineLayoutDescriptor{
-		BindGroupLayouts: []*wgpu.BindGroupLayout{groupLayout},
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer layout.Release()
-	return create(d, d.raw.CreateComputePipeline, &wgpu.ComputePipelineDescriptor{
-		Layout:  layout,
+	raw, err := create(d, d.raw.CreateComputePipeline, &wgpu.ComputePipelineDescriptor{
+		Layout:  shared.pipeline,
 		Compute: wgpu.ProgrammableStageDescriptor{Module: shader, EntryPoint: wgsl.EntryPoint},
 	})
-}
-
-func layoutEntries(layout *wgsl.Layout) []wgpu.BindGroupLayoutEntry {
-	var entries []wgpu.BindGroupLayoutEntry
-	add := func(binding int, kind wgpu.BufferBindingType, minBytes int) {
-		entries = append(entries, wgpu.BindGroupLayoutEntry{
-			Binding:    uint32(binding),
-			Visibility: wgpu.ShaderStageCompute,
-			// With a minimum, sizes are checked once and not at every dispatch.
-			Buffer: wgpu.BufferBindingLayout{Type: kind, MinBindingSize: uint64(minBytes)},
-		})
+	if err != nil {
+		return nil, err
 	}
-	add(wgsl.ArgumentsBinding, wgpu.BufferBindingTypeUniform, layout.ArgumentBytes)
-	for _, storage := range layout.Storage {
-		kind := wgpu.BufferBindingTypeReadOnlyStorage
-		if storage.Writable {
-			kind = wgpu.BufferBindingTypeStorage
-		}
-		add(storage.Binding, kind, minSlotBytes)
-	}
-	return entries
+	return &pipeline{raw: raw, groupLayout: shared.group, layout: layout}, nil
 }
 
 func (p *program) Close() {
@@ -141,7 +106,6 @@ func (p *program) Close() {
 	p.closed = true
 	for _, built := range p.pipelines {
 		built.raw.Release()
-		built.groupLayout.Release()
 	}
 	p.pipelines = nil
 }

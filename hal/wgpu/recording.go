@@ -14,9 +14,6 @@ import (
 	"github.com/weft/weft/internal/shader/wgsl"
 )
 
-// minSlotBytes is the size of the widest element, and so of the smallest slot.
-const minSlotBytes = 16
-
 // recording holds all that its commands need but a command buffer, which wgpu
 // can submit only once. wgpu finds the barriers itself.
 type recording struct {

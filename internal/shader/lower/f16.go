@@ -28,6 +28,7 @@ func EmulateF16(m *ir.Module) (*ir.Module, error) {
 		variables: map[*ir.Variable]*ir.Variable{},
 		values:    map[*ir.Value]*ir.Value{},
 		functions: map[*ir.Function]*ir.Function{},
+		inputs:    map[*ir.Value]bool{},
 	}
 
 	lowered := *m
@@ -64,6 +65,8 @@ type emulator struct {
 	variables map[*ir.Variable]*ir.Variable
 	values    map[*ir.Value]*ir.Value
 	functions map[*ir.Function]*ir.Function
+
+	inputs map[*ir.Value]bool // the new lets for which isInput holds
 }
 
 func isHalf(t ir.Type) bool {

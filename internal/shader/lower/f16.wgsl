@@ -42,6 +42,16 @@ fn f16_unpack4(words: vec2u) -> vec4f {
     return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
 }
 
+// As unpack2x16float, for a word whose value the driver may be able to foresee:
+// Mesa 22 folds the high half of a constant to zero.
+fn f16_widen2(word: u32) -> vec2f {
+    return vec2f(unpack2x16float(word).x, unpack2x16float(word >> 16u).x);
+}
+
+fn f16_widen4(words: vec2u) -> vec4f {
+    return vec4f(f16_widen2(words.x), f16_widen2(words.y));
+}
+
 // The word with x in place of the given component of the vector that it is part of.
 fn f16_insert(word: u32, component: u32, x: f32) -> u32 {
     let shift = (component & 1u) * 16u;
@@ -52,6 +62,6 @@ fn f16_insert(word: u32, component: u32, x: f32) -> u32 {
 @compute @workgroup_size(1)
 fn main() {
     var v = vec4f();
-    v = f16_unpack4(f16_pack4(v));
+    v = f16_unpack4(f16_pack4(v)) + f16_widen4(vec2u());
     v.x = f16_round3(v.xyz).x + f32(f16_insert(0u, 0u, v.x));
 }

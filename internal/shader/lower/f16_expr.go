@@ -226,10 +226,31 @@ func (em *emulator) pack(v ir.Expr) ir.Expr {
 }
 
 func (em *emulator) unpack(words ir.Expr) ir.Expr {
-	if words.Type() == ir.U32 {
+	switch single, input := words.Type() == ir.U32, em.isInput(words); {
+	case input && single:
 		return &ir.Builtin{Typed: typed(vectorOf(ir.F32, 2)), Name: "unpack2x16float", Args: []ir.Expr{words}}
+	case input:
+		return em.helpers.call("f16_unpack4", words)
+	case single:
+		return em.helpers.call("f16_widen2", words)
 	}
-	return em.helpers.call("f16_unpack4", words)
+	return em.helpers.call("f16_widen4", words)
+}
+
+// isInput reports whether a lowered expression only passes on bits of a
+// read-only tensor, which no driver can take for a constant.
+func (em *emulator) isInput(e ir.Expr) bool {
+	switch root := ir.Root(e).(type) {
+	case *ir.Ref:
+		return root.Variable.Space == ir.StorageSpace && !root.Variable.Writable
+	case *ir.Use:
+		return em.inputs[root.Value]
+	case *ir.Load:
+		return em.isInput(root.Place)
+	case *ir.Bitcast:
+		return em.isInput(root.Operand)
+	}
+	return false
 }
 
 func (em *emulator) round(v ir.Expr) ir.Expr {

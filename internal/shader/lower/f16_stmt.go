@@ -7,7 +7,9 @@ func (em *emulator) body(body []ir.Stmt) []ir.Stmt { return mapList(body, em.stm
 func (em *emulator) stmt(stmt ir.Stmt) ir.Stmt {
 	switch s := stmt.(type) {
 	case *ir.Let:
-		return &ir.Let{Value: em.value(s.Value), Init: em.held(s.Init)}
+		let := &ir.Let{Value: em.value(s.Value), Init: em.held(s.Init)}
+		em.inputs[let.Value] = em.isInput(let.Init)
+		return let
 	case *ir.Var:
 		return &ir.Var{Variable: em.variable(s.Variable), Init: em.held(s.Init)}
 	case *ir.Assign:

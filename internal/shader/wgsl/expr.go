@@ -12,7 +12,7 @@ import (
 func (em *emitter) expr(expr ir.Expr) code {
 	switch e := expr.(type) {
 	case *ir.Literal:
-		return em.literal(e.T, e.Bits)
+		return literal(e.T, e.Bits)
 	case *ir.Construct:
 		return em.construct(e)
 	case *ir.Use:
@@ -48,9 +48,6 @@ func (em *emitter) expr(expr ir.Expr) code {
 	case *ir.Convert:
 		return call(em.typeName(e.T), em.expr(e.Operand))
 	case *ir.Bitcast:
-		if known, ok := e.Operand.(*ir.Literal); ok {
-			return em.literal(e.T, known.Bits)
-		}
 		return call("bitcast<"+em.typeName(e.T)+">", em.expr(e.Operand))
 	case *ir.Call:
 		return call(em.names.of(e.Function), em.exprs(e.Args)...)
@@ -67,7 +64,7 @@ func (em *emitter) exprs(list []ir.Expr) []code {
 }
 
 // literal spells a scalar with its type: wgpu infers none in many places.
-func (em *emitter) literal(t ir.Type, bits uint32) code {
+func literal(t ir.Type, bits uint32) code {
 	var text string
 	switch {
 	case t == ir.Bool:
@@ -80,16 +77,8 @@ func (em *emitter) literal(t ir.Type, bits uint32) code {
 		text = "i32(-2147483648)"
 	case t == ir.I32:
 		text = strconv.Itoa(int(int32(bits))) + "i"
-	case !isFinite(bits):
-		// No constant expression may be an infinity or a NaN, and a call is not constant.
-		name := em.need("from bits", "from_bits", "fn %s(bits: u32) -> f32 {\n    return bitcast<f32>(bits);\n}\n")
-		return call(name, hexadecimal(bits))
 	default:
-		text = strconv.FormatFloat(float64(math.Float32frombits(bits)), 'g', -1, 32)
-		if !strings.ContainsAny(text, ".e") {
-			text += ".0"
-		}
-		text += "f"
+		text = decimal(math.Float32frombits(bits)) + "f"
 	}
 	if strings.HasPrefix(text, "-") {
 		return code{text: text, op: prefix}
@@ -97,33 +86,42 @@ func (em *emitter) literal(t ir.Type, bits uint32) code {
 	return code{text: text}
 }
 
-func hexadecimal(bits uint32) code { return primary("%#xu", bits) }
+func decimal(x float32) string {
+	precision := 32
+	if max(x, -x) == math.MaxFloat32 {
+		precision = 64 // its shortest form is a little larger, and so out of range
+	}
+	text := strconv.FormatFloat(float64(x), 'g', -1, precision)
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return text
+}
 
-func isFinite(floatBits uint32) bool { return floatBits&0x7f800000 != 0x7f800000 }
+func hexadecimal(bits uint32) code { return primary("%#xu", bits) }
 
 func isZero(e ir.Expr) bool {
 	known, ok := e.(*ir.Literal)
 	return ok && known.Bits == 0
 }
 
-// isConstant reports whether e is emitted as a constant expression.
 func isConstant(e ir.Expr) bool {
-	return e != nil && !lower.Contains(e, func(node any) bool {
-		if known, ok := node.(*ir.Literal); ok {
-			return known.T == ir.F32 && !isFinite(known.Bits)
+	return !lower.Contains(e, func(node any) bool {
+		switch node.(type) {
+		case *ir.Literal, *ir.Construct:
+			return false
 		}
-		_, gathers := node.(*ir.Construct)
-		return !gathers
+		return true
 	})
 }
 
 func (em *emitter) construct(e *ir.Construct) code {
 	if _, isScalar := e.T.(ir.Scalar); isScalar && len(e.Args) == 0 {
-		return em.literal(e.T, 0)
+		return literal(e.T, 0)
 	}
 	value := call(em.typeName(e.T), em.exprs(e.Args)...)
 	if em.indexed[e] {
-		return primary("%s", em.need(value.text, "table", "var<private> %s = %s;\n", value))
+		return primary("%s", em.need(value.text, "table", "var<private> %s: %s = %s;\n", em.typeName(e.T), value))
 	}
 	return value
 }
@@ -187,7 +185,29 @@ func (em *emitter) builtin(e *ir.Builtin) code {
 			return call(em.signedAtomic(t, e.Name), append([]code{em.unsigned(index)}, em.exprs(e.Args[1:])...)...)
 		}
 	}
+	if e.Name == "extractBits" || e.Name == "insertBits" {
+		return call(em.bitField(e), em.exprs(e.Args)...)
+	}
 	return call(e.Name, em.exprs(e.Args)...)
+}
+
+// bitField returns the function for extractBits or insertBits. WGSL cuts a
+// field off at the end of the word, which wgpu leaves undone.
+func (em *emitter) bitField(e *ir.Builtin) string {
+	operands := len(e.Args) - 2
+	if isConstant(e.Args[operands]) && isConstant(e.Args[operands+1]) {
+		return e.Name
+	}
+	t := em.typeName(e.T)
+	params, args := "word: "+t, "word"
+	if operands == 2 {
+		params, args = params+", field: "+t, "word, field"
+	}
+	return em.need(e.Name+" "+t, e.Name+"_"+t, `fn %s(%s, offset: u32, count: u32) -> %s {
+    let start = min(offset, 32u);
+    return %s(%s, start, min(count, 32u - start));
+}
+`, params, t, e.Name, args)
 }
 
 func isAtomic(e *ir.Builtin) bool { return strings.HasPrefix(e.Name, "atomic") }

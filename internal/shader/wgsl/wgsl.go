@@ -157,7 +157,7 @@ func (em *emitter) structure(s *ir.Struct) {
 
 func (em *emitter) globals() {
 	for _, v := range em.module.Globals {
-		if isConstant(v.Init) {
+		if v.Init != nil {
 			em.line("var<%s> %s: %s = %s;", v.Space, em.names.of(v), em.typeName(v.Type), em.expr(v.Init))
 		} else {
 			em.line("var<%s> %s: %s;", v.Space, em.names.of(v), em.typeName(v.Type))
@@ -169,13 +169,11 @@ func (em *emitter) globals() {
 }
 
 func (em *emitter) function(f *ir.Function) {
-	body := f.Body
 	if f == em.module.Entry {
-		body = append(em.lateInitializers(), body...)
 		size := em.module.WorkgroupSize
 		em.line("@compute @workgroup_size(%d, %d, %d)", size[0], size[1], size[2])
 	}
-	body = em.sequencer.body(body)
+	body := em.sequencer.body(f.Body)
 	if f.Result != nil && !endsInReturn(body) {
 		// Every path has returned by now, but wgpu does not see that of a loop.
 		body = append(body, &ir.Return{Value: &ir.Construct{Typed: ir.Typed{T: f.Result}}})
@@ -213,17 +211,6 @@ func (em *emitter) function(f *ir.Function) {
 	em.line("fn %s(%s)%s {", em.names.of(f), list, result)
 	em.scope(append(copies, body...))
 	em.line("}")
-}
-
-// lateInitializers sets the private variables whose first value WGSL cannot spell as a constant.
-func (em *emitter) lateInitializers() []ir.Stmt {
-	var assignments []ir.Stmt
-	for _, v := range em.module.Globals {
-		if v.Init != nil && !isConstant(v.Init) {
-			assignments = append(assignments, &ir.Assign{Place: &ir.Ref{Variable: v}, Value: v.Init})
-		}
-	}
-	return assignments
 }
 
 // findIndexed notes the lets, parameters and constants in which body indexes an array at run time.

@@ -7,6 +7,7 @@ package native
 import "C"
 
 import (
+	"errors"
 	"strings"
 	"unsafe"
 
@@ -54,28 +55,29 @@ func RequestDevice(adapter *wgpu.Adapter, limits wgpu.Limits) (*Device, error) {
 }
 
 // Check returns the outcome of the calls since the last Check, given the error
-// that the binding returned. The binding sees only invalid calls: when memory
-// runs out or the device is lost, it returns an unusable object and no error.
-// A lost device is reported for good.
+// that the binding returned. The binding sees only what the library counts as
+// an invalid call: after other faults it returns an unusable object and no
+// error. A lost device is reported for good.
 func (d *Device) Check(err error) error {
-	fault := d.events.fault
-	if fault == C.FAULT_LOST {
-		return errs.New(errs.ErrDeviceLost, "the device was lost")
+	fault, message := d.events.fault, ""
+	switch {
+	case fault != C.FAULT_NONE:
+		message = C.GoString(&d.events.message[0])
+	case err != nil:
+		message = err.Error()
+	default:
+		return nil
 	}
 	d.events.fault = C.FAULT_NONE
-	switch {
-	case fault == C.FAULT_OUT_OF_MEMORY:
-		return errs.New(errs.ErrOutOfMemory, "the device is out of memory")
-	case fault == C.FAULT_REFUSED:
-		return refusal(C.GoString(&d.events.message[0]))
-	case err != nil:
-		return refusal(err.Error())
-	}
-	return nil
-}
 
-// refusal returns the cause in one of the library's messages.
-func refusal(message string) error {
+	// The library counts most cases of these two as invalid calls, so only the text tells.
+	switch {
+	case fault == C.FAULT_LOST || strings.Contains(message, "device is lost"):
+		d.events.fault = C.FAULT_LOST
+		return errs.New(errs.ErrDeviceLost, "the device was lost")
+	case fault == C.FAULT_OUT_OF_MEMORY || strings.Contains(message, "Not enough memory left"):
+		return errs.New(errs.ErrOutOfMemory, "the device is out of memory")
+	}
 	if _, cause, found := strings.Cut(message, "Caused by:"); found {
 		message = cause
 	}
@@ -137,7 +139,7 @@ func (d *Device) Ended(ticket Ticket) bool { return Ticket(d.events.finished) >=
 // Release closes a device whose work has ended. A lost one is left as it is,
 // since closing polls it, which would be fatal.
 func (d *Device) Release() {
-	if d.Poll() != nil && d.events.fault == C.FAULT_LOST {
+	if errors.Is(d.Poll(), errs.ErrDeviceLost) {
 		return
 	}
 	d.Queue.Release()

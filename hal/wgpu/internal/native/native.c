@@ -4,7 +4,20 @@
 
 #include <string.h>
 
+// wgpu asks Vulkan for window support, upon which Mesa's device selection layer
+// looks for Wayland, and prints an error if there is no XDG_RUNTIME_DIR. The
+// layer only reorders devices, so it is turned off unless it was given orders.
+// Go's copy of the environment, which child processes get, does not change.
+static void quieten_mesa(void) {
+#ifdef __linux__
+    if (!getenv("XDG_RUNTIME_DIR") && !getenv("MESA_VK_DEVICE_SELECT") && !getenv("DRI_PRIME")) {
+        setenv("NODEVICE_SELECT", "1", 0);
+    }
+#endif
+}
+
 Handle weft_create_instance(uint32_t backends) {
+    quieten_mesa();
     InstanceExtras extras = {.chain.type = INSTANCE_EXTRAS, .backends = backends, .flags = DISCARD_LABELS};
     InstanceDescriptor descriptor = {.next = &extras.chain};
     return wgpuCreateInstance(&descriptor);

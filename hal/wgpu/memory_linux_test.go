@@ -1,0 +1,79 @@
+//go:build cgo && !nowgpu && (amd64 || arm64)
+
+package wgpu
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/errs"
+)
+
+func processBytes(t *testing.T) (reserved, resident int) {
+	t.Helper()
+	debug.FreeOSMemory()
+	statm, err := os.ReadFile("/proc/self/statm")
+	require.NoError(t, err)
+	_, err = fmt.Sscan(string(statm), &reserved, &resident)
+	require.NoError(t, err)
+	return reserved * os.Getpagesize(), resident * os.Getpagesize()
+}
+
+// growth returns the resident bytes that count calls of step add, once a few have warmed it up.
+func growth(t *testing.T, count int, step func()) int {
+	t.Helper()
+	for range count / 8 {
+		step()
+	}
+	_, before := processBytes(t)
+	for range count {
+		step()
+	}
+	_, after := processBytes(t)
+	return after - before
+}
+
+func TestUploadsKeepMemoryFlat(t *testing.T) {
+	const size = 8 << 20
+	r := newRig(t)
+	upload := r.buffer(size, driver.Upload)
+	recording := r.record(copying(r.buffer(size, driver.Storage), upload, size))
+	data := bytes.Repeat([]byte{1}, size)
+	assert.Less(t, growth(t, 128, func() {
+		require.NoError(t, upload.Write(data))
+		r.play(recording)
+	}), size)
+}
+
+func TestSmallOperationsKeepMemoryFlat(t *testing.T) {
+	r := newRig(t)
+	program, round := r.program(mixing), 0
+	assert.Less(t, growth(t, 1000, func() {
+		round++
+		r.cycle(program, round%4)
+	}), 512<<10)
+}
+
+func TestOutOfMemoryIsAnError(t *testing.T) {
+	r := newRig(t)
+	if r.kind != driver.Software {
+		t.Skip("only a software device draws on the memory that a process can limit")
+	}
+	var old unix.Rlimit
+	require.NoError(t, unix.Getrlimit(unix.RLIMIT_AS, &old))
+	reserved, _ := processBytes(t)
+	require.NoError(t, unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: uint64(reserved + 512<<20), Max: old.Max}))
+	_, err := r.NewBuffer(1<<30, driver.Storage)
+	require.NoError(t, unix.Setrlimit(unix.RLIMIT_AS, &old))
+
+	assert.ErrorIs(t, err, errs.ErrOutOfMemory)
+	r.cycle(r.program(mixing), 1)
+}
