@@ -1,0 +1,57 @@
+package checkpoint_test
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/quant"
+)
+
+func ExampleOpen() {
+	model, err := checkpoint.Open("../testdata/checkpoints/qwen3")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer model.Close()
+
+	config, err := model.Config()
+	if err != nil {
+		log.Fatal(err)
+	}
+	stored, err := model.Matrix("model.embed_tokens")
+	if err != nil {
+		log.Fatal(err)
+	}
+	packed, err := quant.Convert(stored, quant.Affine4)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(config.Architecture, "with", config.Layers, "layers")
+	fmt.Println(stored.Format, stored.Bytes(), "->", packed.Format, packed.Bytes())
+	// Output:
+	// qwen3 with 2 layers
+	// f16 40960 -> affine4 11520
+}
+
+func ExampleParseConfig() {
+	_, err := checkpoint.ParseConfig([]byte(`{"model_type": "llama", "hidden_act": "gelu"}`))
+	fmt.Println(err)
+	// Output: config.json: hidden_act is "gelu": only "silu" is supported
+}
+
+func ExampleWriteSafetensors() {
+	var buffer bytes.Buffer
+	out := checkpoint.Float32Tensor("out", []int{2, 2}, []float32{1, 2, 3, 4})
+	if err := checkpoint.WriteSafetensors(&buffer, []checkpoint.Tensor{out}, nil); err != nil {
+		log.Fatal(err)
+	}
+
+	file, err := checkpoint.ParseSafetensors(buffer.Bytes())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(file.Names())
+	// Output: [out]
+}

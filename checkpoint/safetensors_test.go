@@ -1,0 +1,226 @@
+package checkpoint_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/quant"
+)
+
+// rawFile assembles a safetensors file without the writer under test.
+func rawFile(header string, body ...byte) []byte {
+	return append(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...), body...)
+}
+
+func writeFile(t *testing.T, dir, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	require.NoError(t, os.WriteFile(path, data, 0o644))
+	return path
+}
+
+func openFile(t *testing.T, path string) *checkpoint.File {
+	t.Helper()
+	file, err := checkpoint.OpenSafetensors(path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, file.Close()) })
+	return file
+}
+
+type tensorSource interface {
+	Tensor(name string) (checkpoint.Tensor, error)
+}
+
+func tensorOf(t *testing.T, source tensorSource, name string) checkpoint.Tensor {
+	t.Helper()
+	tensor, err := source.Tensor(name)
+	require.NoError(t, err)
+	return tensor
+}
+
+func floatsOf(t *testing.T, source tensorSource, name string) []float32 {
+	t.Helper()
+	values, err := tensorOf(t, source, name).Float32s()
+	require.NoError(t, err)
+	return values
+}
+
+const mixedHeader = `{"__metadata__":{"op":"matmul"},` +
+	`"f32":{"dtype":"F32","shape":[2,1],"data_offsets":[1,9]},` +
+	`"byte":{"dtype":"U8","shape":[],"data_offsets":[0,1]},` +
+	`"f16":{"dtype":"F16","shape":[1],"data_offsets":[9,11]},` +
+	`"bf16":{"dtype":"BF16","shape":[1],"data_offsets":[11,13]},` +
+	`"u32":{"dtype":"U32","shape":[1],"data_offsets":[13,17]},` +
+	`"empty":{"dtype":"F32","shape":[3,0],"data_offsets":[13,13]},` +
+	`"novel":{"dtype":"F4","shape":[2],"data_offsets":[17,18]}}`
+
+var mixedBody = []byte{7, 0, 0, 0xc0, 0x3f, 0, 0, 0, 0xc0, 0, 0x38, 0x40, 0x40, 1, 2, 3, 4, 0xff}
+
+func TestValuesAreExactAtEveryAlignment(t *testing.T) {
+	for padding := range 8 {
+		data := rawFile(mixedHeader+strings.Repeat(" ", padding), mixedBody...)
+		file := openFile(t, writeFile(t, t.TempDir(), "x.safetensors", data))
+
+		assert.Equal(t, []string{"bf16", "byte", "empty", "f16", "f32", "novel", "u32"}, file.Names())
+		assert.Equal(t, map[string]string{"op": "matmul"}, file.Metadata())
+		assert.Equal(t, []float32{1.5, -2}, floatsOf(t, file, "f32"))
+		assert.Equal(t, []float32{0.5}, floatsOf(t, file, "f16"))
+		assert.Equal(t, []float32{3}, floatsOf(t, file, "bf16"))
+		assert.Empty(t, floatsOf(t, file, "empty"))
+
+		words, err := tensorOf(t, file, "u32").Uint32s()
+		require.NoError(t, err)
+		assert.Equal(t, []uint32{0x04030201}, words)
+		matrix, err := tensorOf(t, file, "f32").Matrix()
+		require.NoError(t, err)
+		assert.Equal(t, quant.Matrix{Format: quant.F32, Rows: 2, Cols: 1, Data: mixedBody[1:9]}, matrix)
+	}
+}
+
+func TestWrongUseOfATensor(t *testing.T) {
+	file, err := checkpoint.ParseSafetensors(rawFile(mixedHeader, mixedBody...))
+	require.NoError(t, err)
+
+	_, err = file.Tensor("absent")
+	assert.ErrorContains(t, err, `has no tensor "absent"`)
+	_, err = tensorOf(t, file, "novel").Float32s()
+	assert.ErrorIs(t, err, checkpoint.ErrUnsupported)
+	assert.ErrorContains(t, err, `"novel" has dtype F4`)
+	_, err = tensorOf(t, file, "f32").Uint32s()
+	assert.ErrorContains(t, err, "want U32")
+	_, err = tensorOf(t, file, "f16").Matrix()
+	assert.ErrorContains(t, err, "shape [1], want a matrix")
+	_, err = checkpoint.Float32Tensor("short", []int{3}, []float32{1}).Float32s()
+	assert.ErrorContains(t, err, "has 4 bytes, but F32 [3] takes 12")
+
+	require.NoError(t, file.Close())
+	require.NoError(t, file.Close())
+	_, err = file.Tensor("f32")
+	assert.ErrorIs(t, err, checkpoint.ErrClosed)
+}
+
+func TestDamagedFiles(t *testing.T) {
+	entry := func(shape, offsets string) string {
+		return `"w":{"dtype":"U8","shape":` + shape + `,"data_offsets":` + offsets + `}`
+	}
+	good := entry("[2]", "[0,2]")
+	for _, test := range []struct {
+		data    []byte
+		message string
+	}{
+		{nil, "the file is empty"},
+		{[]byte("abc"), "only 3 bytes"},
+		{[]byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"), "a Git LFS pointer"},
+		{[]byte("\n<!DOCTYPE html><html>Not found</html>"), "an HTML page"},
+		{[]byte(`{"error":"Invalid username or password."}`), "JSON text"},
+		{[]byte("GGUF\x03\x00\x00\x00\x01"), "a GGUF file"},
+		{[]byte("PK\x03\x04\x00\x00\x08\x08\x00"), "a zip archive"},
+		{make([]byte, 64), "its header would take 0 bytes"},
+		{bytes.Repeat([]byte{0xff}, 64), "its header would take 18446744073709551615 bytes"},
+		{binary.LittleEndian.AppendUint64(nil, 99_000_000), "truncated, as by an incomplete download"},
+		{rawFile("{"+good+"}", 1), "incomplete download: it has 1 of its 2 bytes"},
+		{rawFile("{"+good+"}", 1, 2, 3), "1 bytes after its last tensor"},
+		{rawFile("[]"), "not a valid JSON object"},
+		{rawFile("{} x"), "not a valid JSON object"},
+		{rawFile(`{"w":` + strings.Repeat("[", 20_000)), "not a valid JSON object"},
+		{rawFile(`{"__metadata__":{"n":1}}`), "must map strings to strings"},
+		{rawFile("{"+good+","+good+"}", 1, 2), `lists "w" twice`},
+		{rawFile("{"+good+`,"v":{"dtype":"U8","shape":[1],"data_offsets":[1,2]}}`, 1, 2), `"v" starts at byte 1`},
+		{rawFile("{"+entry("[1]", "[1,2]")+"}", 1, 2), `"w" starts at byte 1`},
+		{rawFile(`{"w":{}}`), "needs a dtype, a shape and two data_offsets"},
+		{rawFile("{"+entry("[2]", "[2,0]")+"}", 1, 2), "impossible data_offsets"},
+		{rawFile("{"+entry("[3]", "[0,2]")+"}", 1, 2), "has 2 bytes, but U8 [3] takes 3"},
+		{rawFile("{"+entry("[-1,-2]", "[0,2]")+"}", 1, 2), "impossible shape"},
+		{rawFile("{" + entry("[65536,65536,65536,65536]", "[0,0]") + "}"), "impossible shape"},
+		{rawFile("{"+entry("[2.5]", "[0,2]")+"}", 1, 2), `tensor "w"`},
+	} {
+		dir := t.TempDir()
+		path := writeFile(t, dir, "model.safetensors", test.data)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := checkpoint.Open(dir)
+		runtime.ReadMemStats(&after)
+
+		assert.ErrorIs(t, err, checkpoint.ErrInvalid, test.message)
+		assert.ErrorContains(t, err, path)
+		assert.ErrorContains(t, err, test.message)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2<<20), test.message)
+	}
+}
+
+func TestOpenSafetensorsNeedsAFile(t *testing.T) {
+	_, err := checkpoint.OpenSafetensors(filepath.Join(t.TempDir(), "absent"))
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	_, err = checkpoint.OpenSafetensors(t.TempDir())
+	assert.ErrorContains(t, err, "is not a regular file")
+}
+
+func TestWriteAlignsEveryTensor(t *testing.T) {
+	var written bytes.Buffer
+	require.NoError(t, checkpoint.WriteSafetensors(&written, []checkpoint.Tensor{
+		{Name: "a", DType: checkpoint.U8, Data: []byte{7}},
+		checkpoint.Float32Tensor("b", []int{1}, []float32{1.5}),
+	}, map[string]string{"k": "value"}))
+
+	const header = `{"__metadata__":{"k":"value"},"a":{"dtype":"U8","shape":[],"data_offsets":[4,5]},` +
+		`"b":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}`
+	assert.Equal(t, rawFile(header+strings.Repeat(" ", -len(header)&7), 0, 0, 0xc0, 0x3f, 7), written.Bytes())
+}
+
+func TestWriteRefusesBadTensors(t *testing.T) {
+	good := checkpoint.Float32Tensor("a", nil, []float32{1})
+	for message, bad := range map[string]checkpoint.Tensor{
+		`two tensors are named "a"`:      good,
+		`cannot be named "__metadata__"`: checkpoint.Float32Tensor("__metadata__", nil, []float32{1}),
+		"F32 [2] takes 8":                checkpoint.Float32Tensor("b", []int{2}, []float32{1}),
+		`unknown dtype ""`:               {Name: "b"},
+	} {
+		var written bytes.Buffer
+		assert.ErrorContains(t, checkpoint.WriteSafetensors(&written, []checkpoint.Tensor{good, bad}, nil), message)
+		assert.Zero(t, written.Len())
+	}
+}
+
+func FuzzParseSafetensors(f *testing.F) {
+	f.Add(mixedHeader, mixedBody)
+	f.Add(`{"w":{"dtype":"BF16","shape":[1,2],"data_offsets":[0,4]}}`, []byte{1, 2, 3, 4})
+	f.Fuzz(func(t *testing.T, header string, body []byte) {
+		_, _ = checkpoint.ParseSafetensors(body)
+		file, err := checkpoint.ParseSafetensors(rawFile(header, body...))
+		if err != nil {
+			require.ErrorIs(t, err, checkpoint.ErrInvalid)
+			return
+		}
+		var tensors []checkpoint.Tensor
+		for _, name := range file.Names() {
+			tensor := tensorOf(t, file, name)
+			tensors = append(tensors, tensor)
+			_, _ = tensor.Float32s()
+			_, _ = tensor.Uint32s()
+			if matrix, err := tensor.Matrix(); err == nil {
+				require.NoError(t, matrix.Validate())
+			}
+		}
+
+		var written bytes.Buffer
+		if err := checkpoint.WriteSafetensors(&written, tensors, file.Metadata()); err != nil {
+			require.ErrorIs(t, err, checkpoint.ErrUnsupported)
+			return
+		}
+		reread, err := checkpoint.ParseSafetensors(written.Bytes())
+		require.NoError(t, err)
+		for _, tensor := range tensors {
+			require.Equal(t, tensor, tensorOf(t, reread, tensor.Name))
+		}
+	})
+}
