@@ -4,6 +4,10 @@
 // The Jinja engine departs from Python's Jinja in many small ways, so a template
 // is rewritten before it is compiled (scan.go, rewrite.go), to call this
 // package's own filters where the engine's differ (runtime.go).
+//
+// These differences remain. An undefined value that is added to or looked into
+// counts as empty, where Python stops. Tuples print as lists, ~ prints none as
+// nothing, and % and // round toward zero. % does not format strings.
 package chat
 
 import (

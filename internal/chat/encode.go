@@ -21,6 +21,9 @@ const (
 // spells a special token is encoded as ordinary text, so a message cannot end
 // its own turn. The prompt is still encoded whole, so that text merges across
 // the edges of messages as it does in transformers.
+//
+// A template that deletes text from the middle of a message can still join what
+// is left into a special token.
 func (t *Template) Encode(tok *tokenizer.Tokenizer, messages []Message, variables map[string]any) ([]int, error) {
 	prompt, err := t.Render(messages, variables)
 	if err != nil {
