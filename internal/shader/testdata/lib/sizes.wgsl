@@ -1,0 +1,1 @@
+override SIDE: u32 = 4;
