@@ -120,8 +120,8 @@ func (c *Commands) resolveTensors(m *ir.Module, d Dispatch) ([]access, error) {
 			return nil, errs.Invalid("%s is read_write in the kernel, so it belongs in Out", variable.Name)
 		case t.offset%size != 0:
 			return nil, errs.Invalid("%s starts at byte %d, and the kernel needs a multiple of %d", variable.Name, t.offset, size)
-		case t.span() > maxTensorBytes:
-			return nil, errs.Unsupported("%s spans %d bytes, and a kernel can index %d", variable.Name, t.span(), maxTensorBytes)
+		case t.Span() > maxTensorBytes:
+			return nil, errs.Unsupported("%s spans %d bytes, and a kernel can index %d", variable.Name, t.Span(), maxTensorBytes)
 		}
 		accesses[i] = accessTo(t, variable.Writable)
 	}
@@ -181,7 +181,7 @@ func packParams(m *ir.Module, d Dispatch, base, grid [3]int) ([]uint32, error) {
 			value = slices.Clone(grid[:])
 		case isLength:
 			t, _ := d.tensor(tensorName)
-			value = t.span() / elementSizeOf(m, tensorName)
+			value = t.Span() / elementSizeOf(m, tensorName)
 		case !given:
 			return nil, errs.Invalid("parameter %s is missing", param.Name)
 		}

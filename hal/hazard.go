@@ -8,7 +8,7 @@ type access struct {
 }
 
 func accessTo(t Tensor, write bool) access {
-	return access{buffer: t.buffer, from: t.offset, to: t.offset + t.span(), write: write}
+	return access{buffer: t.buffer, from: t.offset, to: t.offset + t.Span(), write: write}
 }
 
 func (a access) conflicts(b access) bool {

@@ -14,5 +14,5 @@ func (h Host) Bytes(t Tensor) []byte {
 	if t.buffer == nil {
 		return nil
 	}
-	return h.host.Memory(t.buffer.Buffer)[t.offset:][:t.span()]
+	return h.host.Memory(t.buffer.Buffer)[t.offset:][:t.Span()]
 }

@@ -29,7 +29,7 @@ func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 	if err := c.stage(); err != nil {
 		return nil, err
 	}
-	durations, err := c.timeCommands()
+	durations, err := driver.Time(c.device.driver, c.commands)
 	if err := c.finish(err); err != nil {
 		return nil, err
 	}
@@ -55,11 +55,4 @@ func (l *commandList) labelOf(i int) string {
 		return "copy"
 	}
 	return l.steps[i].program.Name()
-}
-
-func (l *commandList) timeCommands() ([]time.Duration, error) {
-	if timer, ok := l.device.driver.(driver.Timer); ok {
-		return timer.Time(l.commands)
-	}
-	return driver.TimeByWallClock(l.device.driver, l.commands)
 }

@@ -81,7 +81,7 @@ func read[T Element](ctx context.Context, from Tensor) ([]T, error) {
 	values := make([]T, from.Len()*from.dtype.Size()/cast.Size[T]())
 	span := cast.Bytes(values)
 	if !from.Contiguous() {
-		span = make([]byte, from.span())
+		span = make([]byte, from.Span())
 	}
 	download := func(c *Commands, piece Tensor, host []byte) { Download(c, host, piece) }
 	if err := inPieces(ctx, from, span, download); err != nil {

@@ -169,8 +169,8 @@ func (t Tensor) String() string {
 	return fmt.Sprintf("%v%v", t.dtype, t.shape)
 }
 
-// span returns the bytes from the start of the first element to the end of the last.
-func (t Tensor) span() int {
+// Span returns the bytes from the start of the first element to the end of the last.
+func (t Tensor) Span() int {
 	last := 0
 	for axis, n := range t.shape {
 		last += (n - 1) * t.strides[axis]
@@ -184,7 +184,7 @@ func (t Tensor) Overlaps(other Tensor) bool {
 	if t.buffer == nil || t.buffer != other.buffer {
 		return false
 	}
-	if t.offset >= other.offset+other.span() || other.offset >= t.offset+t.span() {
+	if t.offset >= other.offset+other.Span() || other.offset >= t.offset+t.Span() {
 		return false
 	}
 	for _, stride := range t.strides {

@@ -36,12 +36,12 @@ func Upload[T Element](c *Commands, to Tensor, from []T) {
 		if err := checkWholeWords(to); err != nil {
 			return err
 		}
-		staging, err := c.own(to.span(), driver.Upload)
+		staging, err := c.own(to.Span(), driver.Upload)
 		if err != nil {
 			return err
 		}
 		c.uploads = append(c.uploads, transfer{host: cast.Bytes(from), staging: staging})
-		c.addCopy(to.buffer, to.offset, staging, 0, to.span())
+		c.addCopy(to.buffer, to.offset, staging, 0, to.Span())
 		return nil
 	})
 }
@@ -54,12 +54,12 @@ func Download[T Element](c *Commands, to []T, from Tensor) {
 			return err
 		}
 		skip := from.offset % copyUnit
-		staging, err := c.own(skip+from.span(), driver.Download)
+		staging, err := c.own(skip+from.Span(), driver.Download)
 		if err != nil {
 			return err
 		}
 		c.downloads = append(c.downloads, transfer{host: cast.Bytes(to), staging: staging, skip: skip})
-		c.addCopy(staging, 0, from.buffer, from.offset-skip, skip+from.span())
+		c.addCopy(staging, 0, from.buffer, from.offset-skip, skip+from.Span())
 		return nil
 	})
 }
@@ -90,7 +90,7 @@ func (c *Commands) Copy(to, from Tensor) {
 			c.Copy(to, between)
 			return nil
 		}
-		c.addCopy(to.buffer, to.offset, from.buffer, from.offset, to.span())
+		c.addCopy(to.buffer, to.offset, from.buffer, from.offset, to.Span())
 		return nil
 	})
 }
@@ -159,7 +159,7 @@ func checkHostType[T Element](dtype DType) error {
 
 // checkWholeWords refuses a target whose neighbours a copy would overwrite.
 func checkWholeWords(t Tensor) error {
-	end := t.offset + t.span()
+	end := t.offset + t.Span()
 	if t.offset%copyUnit != 0 || end%copyUnit != 0 && end != t.buffer.bytes {
 		return errs.Invalid("%v covers bytes %d to %d of its buffer, which are not whole 4-byte words; kernels.Copy takes any view",
 			t, t.offset, end)

@@ -82,13 +82,13 @@ func (t Tensor) View(dtype DType, offset int, shape, strides []int) Tensor {
 	if len(strides) != len(shape) {
 		return badView("View: shape %v and strides %v differ in length", shape, strides)
 	}
-	if offset < 0 || offset >= t.span() || (t.offset+offset)%dtype.Size() != 0 {
+	if offset < 0 || offset >= t.Span() || (t.offset+offset)%dtype.Size() != 0 {
 		return badView("View: offset %d is outside %v or not aligned for %v", offset, t, dtype)
 	}
 	view := Tensor{buffer: t.buffer, dtype: dtype, offset: t.offset + offset, shape: slices.Clone(shape), strides: slices.Clone(strides)}
-	if !view.nestsWithin((t.span() - offset) / dtype.Size()) {
+	if !view.nestsWithin((t.Span() - offset) / dtype.Size()) {
 		return badView("View: %v with strides %v at offset %d overlaps itself or does not fit the %d bytes of %v",
-			view, strides, offset, t.span(), t)
+			view, strides, offset, t.Span(), t)
 	}
 	return view
 }
@@ -109,4 +109,12 @@ func (t Tensor) nestsWithin(room int) bool {
 		extent += steps * stride
 	}
 	return extent <= room
+}
+
+// Backing returns the whole buffer that t is a view of, as bytes.
+func (t Tensor) Backing() Tensor {
+	if t.buffer == nil {
+		return t
+	}
+	return Tensor{buffer: t.buffer, dtype: U8, shape: []int{t.buffer.bytes}, strides: []int{1}}
 }

@@ -5,8 +5,11 @@ import (
 	"time"
 )
 
-// TimeByWallClock is Timer.Time for any device: it submits each command alone and waits for it.
-func TimeByWallClock(device Device, commands []Command) ([]time.Duration, error) {
+// Time is Timer.Time for any device. Without a clock, each command is submitted alone and waited for.
+func Time(device Device, commands []Command) ([]time.Duration, error) {
+	if timer, ok := device.(Timer); ok {
+		return timer.Time(commands)
+	}
 	durations := make([]time.Duration, len(commands))
 	for i := range commands {
 		recording, err := device.Record(commands[i : i+1])

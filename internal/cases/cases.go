@@ -1,0 +1,120 @@
+// Package cases holds the one table of problems behind the parity tests, the
+// self-test, `weft check` and `weft bench`, and runs them against the float64 reference.
+package cases
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/hal"
+)
+
+// Case is a named problem.
+type Case struct {
+	Name    string
+	Problem Problem
+}
+
+// Problem is one operation on random data.
+type Problem interface {
+	// build makes the tensors, states what the outputs must hold, and returns what records the operation.
+	build(r *rig) func(*hal.Commands)
+}
+
+// Result is how a problem fared.
+type Result struct {
+	// Error is the largest ‖out − reference‖/‖reference‖ among the outputs, and Tolerance what it may be.
+	Error, Tolerance float64
+	// Programs holds the variants that ran.
+	Programs []hal.Program
+	// Time is that of one operation. Only Time measures it.
+	Time time.Duration
+}
+
+// Run runs a problem once. It fails if an output is past its tolerance, or if anything else was written.
+func Run(ctx context.Context, device *hal.Device, problem Problem) (Result, error) {
+	r := newRig(ctx, device)
+	defer r.close()
+	cmd := r.commands(problem.build(r))
+	if err := r.run(cmd); err != nil {
+		return Result{}, err
+	}
+	return r.verify(cmd.Programs())
+}
+
+// Programs returns the variants that a problem would run, without making its data.
+func Programs(device *hal.Device, problem Problem) ([]hal.Program, error) {
+	r := newRig(context.Background(), device)
+	defer r.close()
+	r.dry = true
+	cmd := r.commands(problem.build(r))
+	if r.err != nil {
+		return nil, r.err
+	}
+	return cmd.Programs(), cmd.Err()
+}
+
+// Method says how Time measures.
+type Method struct {
+	// RotatedBytes is the least that the copies of the inputs add up to, so that they do not stay in a cache.
+	RotatedBytes int
+	// Batch is about how long one submission of repeats should take.
+	Batch time.Duration
+	// Samples is the number of submissions whose median counts. Slow problems get fewer.
+	Samples int
+}
+
+// Benchmark is the method of `weft bench`.
+var Benchmark = Method{RotatedBytes: 256 << 20, Batch: 25 * time.Millisecond, Samples: 7}
+
+// Time measures a problem by the wall clock, from submission to completion, and
+// checks its output. Repeats share their outputs, so a barrier parts each from the next.
+func Time(ctx context.Context, device *hal.Device, problem Problem, method Method) (Result, error) {
+	r := newRig(ctx, device)
+	defer r.close()
+	copies := []func(*hal.Commands){problem.build(r)}
+	for r.err == nil && r.inputBytes < method.RotatedBytes {
+		r.startCopy()
+		copies = append(copies, problem.build(r))
+	}
+
+	round := r.commands(copies...)
+	if err := r.run(round); err != nil {
+		return Result{}, err
+	}
+	result, err := r.verify(round.Programs())
+	if err != nil {
+		return result, err
+	}
+	once, err := Median(ctx, 1, round.Run)
+	if err != nil {
+		return result, err
+	}
+	const maxRounds = 256
+	rounds := min(max(1, int(method.Batch/max(once, 1))), maxRounds)
+	batch := r.commands(slices.Repeat(copies, rounds)...)
+	if once < time.Second {
+		if err := r.run(batch); err != nil {
+			return result, err
+		}
+	}
+	total, err := Median(ctx, method.Samples, batch.Run)
+	result.Time = total / time.Duration(rounds*len(copies))
+	return result, err
+}
+
+// Median returns the median time of some runs. It stops early once they have taken ten seconds.
+func Median(ctx context.Context, samples int, run func(context.Context) error) (time.Duration, error) {
+	var times []time.Duration
+	for begun := time.Now(); len(times) < samples && time.Since(begun) < 10*time.Second; {
+		start := time.Now()
+		if err := run(ctx); err != nil {
+			return 0, fmt.Errorf("timing: %w", err)
+		}
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	return times[len(times)/2], nil
+}

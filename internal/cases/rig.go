@@ -1,0 +1,90 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math/rand/v2"
+
+	"github.com/weft/weft/hal"
+)
+
+// rig builds a problem's tensors on a device and keeps the first error.
+type rig struct {
+	ctx    context.Context
+	device *hal.Device
+	random *rand.Rand
+	dry    bool // shapes alone are wanted
+	err    error
+	owned  []io.Closer
+
+	inputBytes int
+	outputs    []*output
+	nextOutput int // copies of a problem share their outputs
+}
+
+func newRig(ctx context.Context, device *hal.Device) *rig {
+	return &rig{ctx: ctx, device: device, random: rand.New(rand.NewPCG(1, 2))}
+}
+
+func (r *rig) close() {
+	for _, thing := range r.owned {
+		thing.Close()
+	}
+}
+
+func (r *rig) keep(thing io.Closer, err error) {
+	r.owned, r.err = append(r.owned, thing), cmp.Or(r.err, err)
+}
+
+func (r *rig) startCopy() { r.nextOutput = 0 }
+
+func (r *rig) commands(recorders ...func(*hal.Commands)) *hal.Commands {
+	cmd := r.device.Commands()
+	r.keep(cmd, nil)
+	for _, record := range recorders {
+		record(cmd)
+	}
+	return cmd
+}
+
+func (r *rig) run(cmd *hal.Commands) error {
+	if r.err != nil {
+		return r.err
+	}
+	return cmd.Run(r.ctx)
+}
+
+// input puts an array on the device.
+func (r *rig) input(a array, view View) hal.Tensor {
+	r.inputBytes += a.length() * a.dtype.Size()
+	return r.place(a, view).tensor
+}
+
+// integers puts a short U32 vector on the device.
+func (r *rig) integers(values []int, view View) hal.Tensor {
+	if values == nil {
+		return hal.Tensor{}
+	}
+	a := array{dtype: hal.U32, shape: []int{len(values)}}
+	for _, value := range values {
+		a.values = append(a.values, float32(value))
+	}
+	return r.input(a, view)
+}
+
+// output returns a poisoned tensor that must end up with the rows that want gives.
+func (r *rig) output(dtype hal.DType, shape []int, view View, tolerance tolerance, want func(row int) []float64) hal.Tensor {
+	return r.updated(array{dtype: dtype, shape: shape}, view, tolerance, want)
+}
+
+// updated is output for a tensor that starts with an array's values.
+func (r *rig) updated(a array, view View, tolerance tolerance, want func(row int) []float64) hal.Tensor {
+	if r.nextOutput == len(r.outputs) {
+		r.outputs = append(r.outputs, &output{placed: r.place(a, view), tolerance: tolerance})
+	}
+	out := r.outputs[r.nextOutput]
+	r.nextOutput++
+	out.want = want
+	return out.tensor
+}

@@ -1,0 +1,116 @@
+package cases
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/kernels"
+)
+
+// Norm is kernels.Norm, or with a Residual kernels.AddNorm, or with SkipNorm too kernels.Add.
+type Norm struct {
+	Rows, Width        int
+	Residual, SkipNorm bool
+	Weighted           bool
+	Scale              float32
+	Outlier            float64 // the first element, if not 0
+	Out                hal.DType
+	View               View
+}
+
+func (p Norm) build(r *rig) func(*hal.Commands) {
+	const epsilon = 1e-5
+	x := r.normal(hal.F32, 1, p.Rows, p.Width)
+	if p.Outlier != 0 {
+		x.set(0, p.Outlier)
+	}
+	summed := x.row
+	var xTensor, yTensor hal.Tensor
+	if p.Residual {
+		y := r.normal(hal.F32, 1, p.Rows, p.Width)
+		summed = func(row int) []float64 { return reference.Add(x.row(row), y.row(row)) }
+		xTensor, yTensor = r.updated(x, p.View, elementwise, summed), r.input(y, p.View)
+	} else {
+		xTensor = r.input(x, p.View)
+	}
+	if p.SkipNorm {
+		return func(cmd *hal.Commands) { kernels.Add(cmd, xTensor, yTensor) }
+	}
+
+	weight, weightTensor := r.optional(p.Weighted, p.Width, p.View)
+	out := r.output(orF32(p.Out), x.shape, p.View, elementwise, func(row int) []float64 {
+		return reference.Scale(reference.Norm(summed(row), weight.row(0), epsilon), float64(cmp.Or(p.Scale, 1)))
+	})
+	options := kernels.NormOptions{Weight: weightTensor, Epsilon: epsilon, Scale: p.Scale}
+	if p.Residual {
+		return func(cmd *hal.Commands) { kernels.AddNorm(cmd, out, xTensor, yTensor, options) }
+	}
+	return func(cmd *hal.Commands) { kernels.Norm(cmd, out, xTensor, options) }
+}
+
+// SwiGLU is kernels.SwiGLU on the halves of one panel. Zero types mean F32.
+type SwiGLU struct {
+	Rows, Width int
+	Size        float64 // a typical input; 0 means 2
+	Scale       float32
+	In, Out     hal.DType
+	View        View
+}
+
+func (p SwiGLU) build(r *rig) func(*hal.Commands) {
+	panel := r.normal(p.In, cmp.Or(p.Size, 2), p.Rows, 2*p.Width)
+	out := r.output(orF32(p.Out), []int{p.Rows, p.Width}, p.View, elementwise, func(row int) []float64 {
+		values := panel.row(row)
+		return reference.Scale(reference.SwiGLU(values[:p.Width], values[p.Width:]), float64(cmp.Or(p.Scale, 1)))
+	})
+	both := r.input(panel, p.View)
+	gate, up := both.Slice(1, 0, p.Width), both.Slice(1, p.Width, 2*p.Width)
+	return func(cmd *hal.Commands) { kernels.SwiGLU(cmd, out, gate, up, kernels.SwiGLUOptions{Scale: p.Scale}) }
+}
+
+// Argmax is kernels.Argmax on rows with many ties, of which the second is all negative and the third holds a NaN.
+type Argmax struct {
+	Rows, Width int
+	View        View
+}
+
+func (p Argmax) build(r *rig) func(*hal.Commands) {
+	x := r.normal(hal.F32, 1, p.Rows, p.Width)
+	for i, value := range x.values {
+		x.set(i, math.Round(2*float64(value)))
+		if i/p.Width == 1 {
+			x.set(i, float64(x.values[i])-100)
+		}
+	}
+	if p.Rows > 2 {
+		x.set(2*p.Width+p.Width/2, math.NaN())
+	}
+	out := r.output(hal.U32, []int{p.Rows, 1}, p.View, exact, func(row int) []float64 {
+		return []float64{float64(reference.Argmax(x.row(row)))}
+	})
+	xTensor := r.input(x, p.View)
+	return func(cmd *hal.Commands) { kernels.Argmax(cmd, out.Reshape(p.Rows), xTensor) }
+}
+
+// Copy is kernels.Copy.
+type Copy struct {
+	Shape          []int
+	From, To       hal.DType
+	Size           float64 // a typical value; 0 means 1
+	Source, Target View
+}
+
+func (p Copy) build(r *rig) func(*hal.Commands) {
+	x := r.normal(p.From, cmp.Or(p.Size, 1), p.Shape...)
+	out := r.output(p.To, p.Shape, p.Target, exact, func(row int) []float64 {
+		values := x.row(row)
+		for i, value := range values {
+			values[i] = decode(p.To, encode(p.To, float32(value)))
+		}
+		return values
+	})
+	xTensor := r.input(x, p.Source)
+	return func(cmd *hal.Commands) { kernels.Copy(cmd, out, xTensor) }
+}

@@ -1,0 +1,95 @@
+package cases
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/reference"
+)
+
+// tolerance is the relative error that an operation may have in f32.
+type tolerance float64
+
+const (
+	exact       tolerance = 0
+	elementwise tolerance = 1e-5
+	summed      tolerance = 1e-4
+	withF16     tolerance = 1e-3 // as an operand or as the output
+)
+
+// output is a tensor and what it must hold.
+type output struct {
+	placed
+	tolerance tolerance
+	want      func(row int) []float64
+}
+
+func (r *rig) verify(programs []hal.Program) (Result, error) {
+	result := Result{Programs: programs}
+	for i, out := range r.outputs {
+		memory, err := hal.Read[byte](r.ctx, out.buffer)
+		if err != nil {
+			return result, err
+		}
+		found, allowed := out.relativeError(memory), out.tolerance
+		if allowed != exact && (out.dtype == hal.F16 || slices.ContainsFunc(programs, UsesMatrixUnits)) {
+			allowed = withF16
+		}
+		if found >= result.Error {
+			result.Error, result.Tolerance = found, float64(allowed)
+		}
+		if err := out.checkWrites(memory); err != nil {
+			return result, fmt.Errorf("output %d: %w", i, err)
+		}
+		if !(found <= float64(allowed)) {
+			return result, fmt.Errorf("output %d has a relative error of %.3g, and %.0e is allowed", i, found, float64(allowed))
+		}
+	}
+	return result, nil
+}
+
+// UsesMatrixUnits reports whether one of weft's own programs is a variant for matrix units.
+func UsesMatrixUnits(program hal.Program) bool { return program.Constants["FRAGMENT_M"] != nil }
+
+// checkedRows returns all rows of a small output, and the first, the last and an even sample of a large one.
+func (out *output) checkedRows() []int {
+	const maxElements, maxRows = 1 << 17, 1024
+	rows := out.length() / out.width()
+	count := min(rows, maxRows, max(4, maxElements/out.width()))
+	checked := make([]int, count)
+	for i := 1; i < count; i++ {
+		checked[i] = i * (rows - 1) / (count - 1)
+	}
+	return checked
+}
+
+func (out *output) relativeError(memory []byte) float64 {
+	var got, want []float64
+	for _, row := range out.checkedRows() {
+		want = append(want, out.want(row)...)
+		for column := range out.width() {
+			got = append(got, decode(out.dtype, out.get(memory, row, column)))
+		}
+	}
+	return reference.RelativeError(got, want)
+}
+
+// checkWrites checks that every element was written and nothing else was. It spoils memory.
+func (out *output) checkWrites(memory []byte) error {
+	unwritten := out.poisonBits()
+	for row := range out.length() / out.width() {
+		for column := range out.width() {
+			if out.get(memory, row, column) == unwritten {
+				return fmt.Errorf("column %d of row %d was not written", column, row)
+			}
+			out.put(memory, row, column, unwritten)
+		}
+	}
+	for at, value := range memory {
+		if value != poison[at%2] {
+			return fmt.Errorf("byte %d from the first element was written, and is none of the output's", at-out.offset)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package reference holds the kernels' formulas in float64, written for
+// clarity and sharing no code with them. Each works on one row.
+package reference
+
+import "math"
+
+// Dot returns Σ a·b.
+func Dot(a, b []float64) float64 {
+	sum := 0.0
+	for i, value := range a {
+		sum += value * b[i]
+	}
+	return sum
+}
+
+// Affine4Row decodes a row of MLX's 4-bit format: two codes to a byte, and a scale and a bias for each 64.
+func Affine4Row(codes []byte, scales, biases []float64) []float64 {
+	row := make([]float64, 2*len(codes))
+	for k := range row {
+		code := codes[k/2] >> (4 * (k % 2)) & 15
+		row[k] = scales[k/64]*float64(code) + biases[k/64]
+	}
+	return row
+}
+
+// Add returns a + b.
+func Add(a, b []float64) []float64 {
+	sum := make([]float64, len(a))
+	for i := range sum {
+		sum[i] = a[i] + b[i]
+	}
+	return sum
+}
+
+// Scale returns factor · x.
+func Scale(x []float64, factor float64) []float64 {
+	scaled := make([]float64, len(x))
+	for i := range scaled {
+		scaled[i] = factor * x[i]
+	}
+	return scaled
+}
+
+// Norm returns x/√(mean(x²) + epsilon) ⊙ weight. The weight may be nil.
+func Norm(x, weight []float64, epsilon float64) []float64 {
+	out := Scale(x, 1/math.Sqrt(Dot(x, x)/float64(len(x))+epsilon))
+	for i, w := range weight {
+		out[i] *= w
+	}
+	return out
+}
+
+// Angles returns position · theta^(−j/pairs) for each pair j.
+func Angles(position, pairs int, theta float64) []float64 {
+	angles := make([]float64, pairs)
+	for j := range angles {
+		angles[j] = float64(position) * math.Exp(-math.Log(theta)*float64(j)/float64(pairs))
+	}
+	return angles
+}
+
+// Rotate turns each pair (j, j + len(angles)) of a head by its angle.
+func Rotate(head, angles []float64) []float64 {
+	out := Scale(head, 1)
+	for j, angle := range angles {
+		u, v := head[j], head[j+len(angles)]
+		out[j] = u*math.Cos(angle) - v*math.Sin(angle)
+		out[j+len(angles)] = u*math.Sin(angle) + v*math.Cos(angle)
+	}
+	return out
+}
+
+// SwiGLU returns silu(gate) ⊙ up.
+func SwiGLU(gate, up []float64) []float64 {
+	out := make([]float64, len(gate))
+	for i, g := range gate {
+		out[i] = g / (1 + math.Exp(-g)) * up[i]
+	}
+	return out
+}
+
+// Attend returns softmax(scale · query·keysᵀ)·values, or zeros without keys.
+func Attend(query []float64, keys, values [][]float64, scale float64) []float64 {
+	scores, peak := make([]float64, len(keys)), math.Inf(-1)
+	for j, key := range keys {
+		scores[j] = scale * Dot(query, key)
+		peak = max(peak, scores[j])
+	}
+	total := 0.0
+	for _, score := range scores {
+		total += math.Exp(score - peak)
+	}
+	out := make([]float64, len(query))
+	for j, score := range scores {
+		weight := math.Exp(score-peak) / total
+		for i := range out {
+			out[i] += weight * values[j][i]
+		}
+	}
+	return out
+}
+
+// Argmax returns the position of the first maximum, or -1 if there is a NaN.
+func Argmax(x []float64) int {
+	best := 0
+	for i, value := range x {
+		if math.IsNaN(value) {
+			return -1
+		}
+		if value > x[best] {
+			best = i
+		}
+	}
+	return best
+}
+
+// RelativeError returns ‖got − want‖/‖want‖, or ‖got‖ if want is zero. A NaN must
+// meet a NaN; any other mismatch of that kind, or in length, makes the error infinite.
+func RelativeError[G, W float32 | float64](got []G, want []W) float64 {
+	if len(got) != len(want) {
+		return math.Inf(1)
+	}
+	var difference, size float64
+	for i := range want {
+		g, w := float64(got[i]), float64(want[i])
+		if math.IsNaN(g) != math.IsNaN(w) || math.IsInf(w, 0) && g != w {
+			return math.Inf(1)
+		}
+		if !math.IsNaN(w) && !math.IsInf(w, 0) {
+			difference, size = difference+(g-w)*(g-w), size+w*w
+		}
+	}
+	if size == 0 {
+		return math.Sqrt(difference)
+	}
+	return math.Sqrt(difference / size)
+}

@@ -1,0 +1,126 @@
+// Package testdevice gives tests a device of each backend.
+//
+// WEFT_TEST_BACKENDS, a list with commas, limits the backends. One that cannot
+// run skips its tests, or fails them if CI is "true".
+package testdevice
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/cpu"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/vulkan"
+	"github.com/weft/weft/hal/wgpu"
+	"github.com/weft/weft/internal/probe"
+)
+
+var listers = map[string]func() ([]driver.Adapter, error){"cpu": cpu.Adapters, "vulkan": vulkan.Adapters, "wgpu": wgpu.Adapters}
+
+// Backends returns the names of the backends under test.
+func Backends() []string {
+	if list := os.Getenv("WEFT_TEST_BACKENDS"); list != "" {
+		return strings.Split(list, ",")
+	}
+	return []string{"cpu", "vulkan", "wgpu"}
+}
+
+// probed is a backend's best adapter, probed once for all the tests of a package.
+type probed struct {
+	adapter driver.Adapter
+	caps    hal.Capabilities
+	notes   []string
+	missing error // there is no adapter
+	broken  error // there is one, and it does not work
+	shared  *hal.Device
+}
+
+var (
+	mu       sync.Mutex
+	backends = map[string]*probed{}
+)
+
+func lookUp(t testing.TB, backend string) *probed {
+	t.Helper()
+	mu.Lock()
+	defer mu.Unlock()
+	if backends[backend] == nil {
+		backends[backend] = probeBackend(backend)
+	}
+	p := backends[backend]
+	switch {
+	case p.broken != nil:
+		t.Fatalf("%s: %v", backend, p.broken)
+	case p.missing != nil && os.Getenv("CI") == "true":
+		t.Fatalf("%s cannot run: %v", backend, p.missing)
+	case p.missing != nil:
+		t.Skipf("%s cannot run: %v", backend, p.missing)
+	}
+	return p
+}
+
+func probeBackend(backend string) *probed {
+	if listers[backend] == nil {
+		return &probed{broken: errors.New("there is no such backend")}
+	}
+	adapters, err := listers[backend]()
+	if err != nil || len(adapters) == 0 {
+		return &probed{missing: errors.Join(errors.New("no adapter"), err)}
+	}
+	p := &probed{adapter: slices.MinFunc(adapters, func(a, b driver.Adapter) int { return int(a.Info.Kind - b.Info.Kind) })}
+	opened, err := p.adapter.Open()
+	if err != nil {
+		return &probed{missing: err}
+	}
+	if opened, p.notes, p.broken = probe.Qualify(context.Background(), p.adapter.Info, opened); p.broken == nil {
+		p.caps, p.shared = opened.Capabilities(), hal.NewDevice(p.adapter.Info, opened, hal.Config{})
+	}
+	return p
+}
+
+// Each runs a subtest on each backend's shared device, which keeps its pipelines from test to test.
+func Each(t *testing.T, test func(t *testing.T, device *hal.Device)) {
+	for _, backend := range Backends() {
+		t.Run(backend, func(t *testing.T) { test(t, Shared(t, backend)) })
+	}
+}
+
+// Shared returns a backend's shared device. The test must not close it.
+func Shared(t testing.TB, backend string) *hal.Device {
+	t.Helper()
+	return lookUp(t, backend).shared
+}
+
+// Notes returns why features of a backend's device were masked out.
+func Notes(t testing.TB, backend string) []string {
+	t.Helper()
+	return lookUp(t, backend).notes
+}
+
+// Driver opens a backend's adapter afresh, with its probed capabilities. The test must close it.
+func Driver(t testing.TB, backend string) (driver.Info, driver.Device) {
+	t.Helper()
+	p := lookUp(t, backend)
+	opened, err := p.adapter.Open()
+	if err != nil {
+		t.Fatalf("opening %v: %v", p.adapter.Info, err)
+	}
+	return p.adapter.Info, probe.WithCapabilities(opened, p.caps)
+}
+
+// Restricted opens a device of the test's own, whose capabilities restrict has changed.
+func Restricted(t testing.TB, backend string, restrict func(*hal.Capabilities)) *hal.Device {
+	t.Helper()
+	info, opened := Driver(t, backend)
+	caps := opened.Capabilities()
+	restrict(&caps)
+	device := hal.NewDevice(info, probe.WithCapabilities(opened, caps), hal.Config{})
+	t.Cleanup(func() { device.Close() })
+	return device
+}

@@ -1,0 +1,164 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/errs"
+)
+
+// AttentionOptions adjusts Attention.
+type AttentionOptions struct {
+	// Causal lets query i see only the keys up to i + keys − queries: the queries are the last of the keys' tokens.
+	Causal bool
+	// Scale multiplies the scores. It is positive, and 0 means 1/√width.
+	Scale float32
+	// Position is U32 [sequences], the position of each sequence's first query. With it, k
+	// and v are caches of which only the first Position + queries tokens are read.
+	// It is read when the commands run, so one recording serves every step.
+	Position hal.Tensor
+}
+
+// Attention records out = softmax(Scale · q·kᵀ)·v for each head, without ever holding all the scores.
+//
+// q and out are F32 or F16 [sequences, queries, heads, width]. k and v are F16
+// [sequences, keys, keyHeads, width], and query head h uses key head
+// h/(heads/keyHeads). The first axis may be left out of all four. The width is
+// at most 256. A query that sees no key gives zeros.
+func Attention(cmd *hal.Commands, out, q, k, v hal.Tensor, options AttentionOptions) {
+	record(cmd, "Attention", func(o *op) {
+		o.checkAttention(out, q, k, v, options)
+	}, func(o *op) {
+		if options.Scale == 0 {
+			options.Scale = float32(1 / math.Sqrt(float64(q.Dim(-1))))
+		}
+		options.Position = o.input(options.Position, 1)
+		a := attention{
+			q: o.input(asSequences(q), octet), k: o.input(asSequences(k), octet), v: o.input(asSequences(v), octet),
+			out: o.output(asSequences(out), octet), AttentionOptions: options,
+		}
+		if !o.failed() {
+			o.attend(a)
+		}
+	})
+}
+
+const (
+	maxAttentionWidth = 256
+	// Below this, the finite score that stands for a hidden key could count.
+	minAttentionScale = 1e-12
+)
+
+func (o *op) checkAttention(out, q, k, v hal.Tensor, options AttentionOptions) {
+	o.tensor("q", q, hal.F32, hal.F16)
+	o.checkHeads("q", q, maxAttentionWidth)
+	o.tensor("k", k, hal.F16)
+	o.require(k.Rank() == q.Rank() && k.Dim(-1) == q.Dim(-1) && k.Dim(-4) == q.Dim(-4),
+		"k is %v, and must have the sequences and the width of q, %v", k, q)
+	o.require(q.Dim(-2)%max(k.Dim(-2), 1) == 0, "q has %d heads, which is not a multiple of the %d of k", q.Dim(-2), k.Dim(-2))
+	o.tensor("v", v, hal.F16)
+	o.shape("v", v, k.Shape()...)
+	o.tensor("out", out, hal.F32, hal.F16)
+	o.shape("out", out, q.Shape()...)
+	o.optional("Position", options.Position, hal.U32, asSequences(q).Dim(0))
+	o.apart("out", out, "q", q)
+	o.apart("out", out, "k", k)
+	o.apart("out", out, "v", v)
+	o.apart("out", out, "Position", options.Position)
+	if options.Scale != 0 {
+		o.finite("Scale", options.Scale, minAttentionScale)
+	}
+}
+
+// checkHeads requires [sequences, tokens, heads, width], of which the first axis is optional.
+func (o *op) checkHeads(name string, t hal.Tensor, maxWidth int) {
+	if t.Rank() != 3 && t.Rank() != 4 {
+		o.require(false, "%s is %v, and must be [sequences, tokens, heads, width] or [tokens, heads, width]", name, t)
+	}
+	if o.err == nil && t.Dim(-1) > maxWidth {
+		o.err = errs.Unsupported("%s has heads of width %d, and the most is %d", name, t.Dim(-1), maxWidth)
+	}
+}
+
+// attention is an operation whose tensors have four axes and whole octets.
+type attention struct {
+	out, q, k, v hal.Tensor
+	AttentionOptions
+}
+
+func (a attention) sequences() int   { return a.q.Dim(0) }
+func (a attention) queries() int     { return a.q.Dim(1) }
+func (a attention) heads() int       { return a.q.Dim(2) }
+func (a attention) width() int       { return a.q.Dim(3) }
+func (a attention) headsPerKey() int { return a.heads() / a.k.Dim(2) }
+
+// decodeQueries is the most queries that go one by one, with their keys split.
+const decodeQueries = 4
+
+func (o *op) attend(a attention) {
+	if o.caps.Go {
+		o.cmd.Dispatch(a.bind(1, hal.Dispatch{Program: hal.Program{Constants: named{}, Go: a.onHost}}))
+	} else if a.queries() <= decodeQueries {
+		o.attendDecode(a, o.decodeTiles(a))
+	} else if tiles, ok := o.flashTiles(a); ok {
+		o.attendOnUnits(a, tiles)
+	} else {
+		o.attendPortable(a)
+	}
+}
+
+// bind adds the arguments of attention/common.wgsl to a dispatch that takes q and out in vectors of unit elements.
+func (a attention) bind(unit int, d hal.Dispatch) hal.Dispatch {
+	constants := d.Program.Constants
+	constants["WIDTH"], constants["CAUSAL"], constants["POSITIONED"] = a.width(), a.Causal, !a.Position.IsZero()
+	constants["IN_F16"], constants["OUT_F16"] = isF16(a.q), isF16(a.out)
+	d.In = tensors{"q": a.q, "k": a.k, "v": a.v, "position": a.Position}
+	d.Out = tensors{"out": a.out}
+	d.Params = named{
+		"q_strides": headStrides(a.q, unit), "out_strides": headStrides(a.out, unit),
+		"k_strides": headStrides(a.k, octet), "v_strides": headStrides(a.v, octet),
+		"queries": a.queries(), "heads": a.heads(), "key_capacity": a.k.Dim(1), "heads_per_key": a.headsPerKey(),
+		"score_scale": a.Scale * math.Log2E,
+	}
+	return d
+}
+
+func (o *op) attendPortable(a attention) {
+	const threads, team, teamQueries = 128, 16, 4
+	o.cmd.Dispatch(a.bind(quad, hal.Dispatch{
+		Program: wgslProgram("attention/portable.wgsl", o.teamConstants(threads, team, named{})),
+		Grid:    []int{a.heads(), ceilDiv(a.queries(), threads/team*teamQueries), a.sequences()},
+	}))
+}
+
+func (o *op) attendOnUnits(a attention, t flashTiles) {
+	constants := t.unit.constants(t.subgroups, named{"KEYS": t.keys, "LEFT_LIKE_RESULT": t.unit.leftLikeResult()})
+	o.cmd.Dispatch(a.bind(1, hal.Dispatch{
+		Program: wgslProgram("attention/matrix.wgsl", constants),
+		Grid:    []int{a.heads(), ceilDiv(a.queries(), t.subgroups*t.unit.m), a.sequences()},
+	}))
+}
+
+func (o *op) attendDecode(a attention, t decodeTiles) {
+	tokens := a.sequences() * a.queries()
+	outputs := o.temporary(hal.F32, tokens, a.heads(), t.splits, a.width())
+	sums := o.temporary(hal.F32, tokens, a.heads(), t.splits, 2)
+
+	constants := named{"SPLITS": t.splits, "TILE_KEYS": t.tileKeys(), "HEADS": t.heads}
+	decode := a.bind(quad, hal.Dispatch{
+		Program: wgslProgram("attention/decode.wgsl", o.teamConstants(t.threads, t.team, constants)),
+		Grid:    []int{a.heads() / t.heads, t.splits, tokens},
+	})
+	decode.Out = tensors{"partial_outputs": outputs, "partial_sums": sums}
+	o.cmd.Dispatch(decode)
+
+	const threads = 128
+	team := min(ceilPower(t.splits), 8)
+	constants = named{"SPLITS": t.splits, "TILE_KEYS": t.tileKeys()}
+	merge := a.bind(quad, hal.Dispatch{
+		Program: wgslProgram("attention/merge.wgsl", o.teamConstants(threads, team, constants)),
+		Grid:    []int{a.heads(), ceilDiv(a.width()/quad*team, threads), tokens},
+	})
+	merge.In["partial_outputs"], merge.In["partial_sums"] = outputs, sums
+	o.cmd.Dispatch(merge)
+}

@@ -1,0 +1,67 @@
+package kernels
+
+// flashTiles configures attention/matrix.wgsl.
+type flashTiles struct {
+	unit            matrixUnit
+	subgroups, keys int
+}
+
+func (t flashTiles) workgroupBytes(width int) int {
+	bytes := 2*t.keys*(width/octet|1)*16 + t.unit.exchangeBytes(t.subgroups)
+	if !t.unit.leftLikeResult() {
+		bytes += 2 * t.subgroups * t.unit.m * t.unit.n
+	}
+	return bytes
+}
+
+func (o *op) flashTiles(a attention) (flashTiles, bool) {
+	// Scores become a left operand, so a result must have its shape.
+	unit, ok := bestUnit(o.caps, func(u matrixUnit) int {
+		if u.n != u.k || a.width()%u.n != 0 {
+			return 0
+		}
+		return u.m * u.n
+	})
+	if !ok {
+		return flashTiles{}, false
+	}
+	t := flashTiles{unit: unit, subgroups: min(8, max(1, o.maxThreads()/unit.subgroup)), keys: 4 * unit.n}
+	workgroups := func() int { return a.sequences() * a.heads() * ceilDiv(a.queries(), t.subgroups*unit.m) }
+	if t.subgroups > 4 && workgroups() < 2*o.cores() {
+		t.subgroups /= 2
+	}
+	// The output of a wide head leaves fewer registers for scores.
+	if a.width() > 8*unit.n {
+		t.keys /= 2
+	}
+	for t.keys > unit.n && t.workgroupBytes(a.width()) > o.caps.Limits.WorkgroupBytes {
+		t.keys /= 2
+	}
+	tune("flash", &t)
+	return t, t.workgroupBytes(a.width()) <= o.caps.Limits.WorkgroupBytes
+}
+
+// decodeTiles configures attention/decode.wgsl.
+type decodeTiles struct{ threads, team, heads, splits int }
+
+func (t decodeTiles) tileKeys() int { return 4 * t.threads / t.team }
+
+// workgroupBytes counts an octet of output for each head and thread, the teams' sums, and lib/team.wgsl.
+func (t decodeTiles) workgroupBytes() int {
+	return t.heads*(32*t.threads+8*t.threads/t.team) + 16*t.threads
+}
+
+func (o *op) decodeTiles(a attention) decodeTiles {
+	const maxHeads, maxSplits = 4, 64
+	t := decodeTiles{threads: o.maxThreads(), team: max(4, ceilPower(a.width()/octet)), heads: maxHeads}
+	if t.workgroupBytes() > o.caps.Limits.WorkgroupBytes {
+		t.threads = 128
+	}
+	for t.heads > 1 && (a.headsPerKey()%t.heads != 0 || t.workgroupBytes() > o.caps.Limits.WorkgroupBytes) {
+		t.heads--
+	}
+	unsplit := a.sequences() * a.queries() * a.heads() / t.heads
+	t.splits = min(ceilPower(ceilDiv(a.k.Dim(1), t.tileKeys())), floorPower(2*o.cores()/unsplit), maxSplits)
+	tune("decode", &t)
+	return t
+}

@@ -1,0 +1,169 @@
+package kernels
+
+import "github.com/weft/weft/hal"
+
+// MatMulOptions adjusts MatMul.
+type MatMulOptions struct {
+	Multiplier float32    // 0 means 1
+	Bias       hal.Tensor // F32 [w.Rows()]; optional
+}
+
+// MatMul records y[t, o] = Multiplier · Σₖ x[t, k] · w[o, k] + Bias[o].
+//
+// x is F32 or F16 [..., w.Cols()], and y is F32 or F16 [..., w.Rows()].
+//
+// With several tokens, a device's matrix units take both sides as f16, for a
+// relative error of about 3e-4. Each token is first scaled into f16's range.
+// Weights in f32, and weights outside that range, are multiplied in f32.
+func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOptions) {
+	record(cmd, "MatMul", func(o *op) {
+		o.weights("w", w)
+		o.tensor("x", x, hal.F32, hal.F16)
+		o.shape("x", x, withLast(x, w.Cols())...)
+		o.tensor("y", y, hal.F32, hal.F16)
+		o.shape("y", y, withLast(x, w.Rows())...)
+		o.optional("Bias", options.Bias, hal.F32, w.Rows())
+		o.apart("y", y, "x", x)
+		o.apart("y", y, "Bias", options.Bias)
+		o.finite("Multiplier", options.Multiplier, anyFloat)
+	}, func(o *op) {
+		// Kernels store single elements, which emulated f16 cannot.
+		if isF16(y) && !o.caps.F16 && !o.caps.Go {
+			y = o.stagedOutput(y, hal.F32, 1)
+		}
+		bias := o.input(options.Bias, 1)
+		for piece := range o.rowPieces(o.outputRows(y, 1), o.inputRows(x, quad)) {
+			for _, part := range w.parts {
+				end := part.first + part.rows
+				o.multiply(product{
+					y: piece[0].Slice(1, part.first, end), x: piece[1], w: part,
+					bias: bias.Slice(0, part.first, end), multiplier: orOne(options.Multiplier),
+				})
+			}
+		}
+	})
+}
+
+// product is a matmul with one part of the weights.
+type product struct {
+	y, x, bias hal.Tensor
+	w          *weightPart
+	multiplier float32
+}
+
+func (p product) tokens() int { return p.x.Dim(0) }
+
+// The most tokens for which the vector kernel beats the matrix units, and the portable tiles.
+const (
+	vectorTokensBesideUnits = 1
+	vectorTokens            = 24
+)
+
+func (o *op) multiply(p product) {
+	if o.caps.Go {
+		o.dispatchProduct(p, hal.Dispatch{Program: hal.Program{Constants: named{}, Go: p.onHost}})
+		return
+	}
+	if p.tokens() > vectorTokensBesideUnits && p.w.fitsF16 {
+		if tiles, ok := o.directTiles(p); ok {
+			o.multiplyDirect(p, tiles)
+			return
+		}
+		if tiles, ok := o.stagedTiles(p); ok {
+			o.multiplyStaged(p, tiles)
+			return
+		}
+	}
+	if p.tokens() <= vectorTokens {
+		o.multiplyVector(p, o.vectorTiles(p))
+	} else {
+		o.multiplyPortable(p, o.portableTiles(p))
+	}
+}
+
+// dispatchProduct adds the arguments that every variant takes, and records it.
+func (o *op) dispatchProduct(p product, d hal.Dispatch) {
+	d = p.w.bind(p.bindInput(d))
+	d.Program.Constants["OUT_F16"], d.Program.Constants["BIASED"] = isF16(p.y), !p.bias.IsZero()
+	d.In["bias"], d.Out = p.bias, tensors{"y": p.y}
+	d.Params["y_stride"], d.Params["multiplier"] = stride(p.y, 0, 1), p.multiplier
+	o.cmd.Dispatch(d)
+}
+
+// bindInput adds the arguments of matmul/input.wgsl to a dispatch.
+func (p product) bindInput(d hal.Dispatch) hal.Dispatch {
+	if d.In == nil {
+		d.In = tensors{}
+	}
+	if d.Params == nil {
+		d.Params = named{}
+	}
+	d.In["x"] = p.x
+	d.Params["tokens"], d.Params["x_quads"], d.Params["x_stride"] = p.tokens(), p.x.Dim(1)/quad, stride(p.x, 0, quad)
+	return d
+}
+
+func (o *op) multiplyVector(p product, t vectorTiles) {
+	o.dispatchProduct(p, hal.Dispatch{
+		Program: wgslProgram("matmul/vector.wgsl", named{
+			"LANES": t.lanes, "SLICES": t.slices, "ROWS": t.rows, "DEPTH": t.depth, "TOKENS": t.tokens,
+			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != roundUp(p.w.cols, t.slices*t.depth*p.w.block()),
+		}),
+		Grid: []int{ceilDiv(p.w.rows, t.lanes*t.rows), ceilDiv(p.tokens(), t.tokens)},
+	})
+}
+
+func (o *op) multiplyPortable(p product, t portableTiles) {
+	o.dispatchProduct(p, hal.Dispatch{
+		Program: wgslProgram("matmul/portable.wgsl", named{
+			"TILE": t.side, "SPAN": t.span, "IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != p.w.cols,
+		}),
+		Grid: []int{ceilDiv(p.tokens(), t.side), ceilDiv(p.w.rows, t.side)},
+	})
+}
+
+func (o *op) multiplyDirect(p product, t unitTiles) {
+	constants := named{"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code), "SPLITS": t.splits, "PREFETCH": t.prefetch}
+	table := tableShape{stepBlocks: t.unit.lanesPerRow(), blockOctets: p.w.block() / octet}
+	o.multiplyOnUnits(p, wgslProgram("matmul/direct.wgsl", constants), t, table)
+}
+
+func (o *op) multiplyStaged(p product, t unitTiles) {
+	o.multiplyOnUnits(p, wgslProgram("matmul/staged.wgsl", named{}), t, tableShape{stepBlocks: 8, blockOctets: 1})
+}
+
+// tableShape is the layout of matmul/table.wgsl.
+type tableShape struct{ stepBlocks, blockOctets int }
+
+func (s tableShape) configure(constants named) named {
+	constants["STEP_BLOCKS"], constants["BLOCK_OCTETS"] = s.stepBlocks, s.blockOctets
+	return constants
+}
+
+// multiplyOnUnits narrows the tokens into a table, then runs a variant that reads it.
+func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape tableShape) {
+	step := shape.stepBlocks * shape.blockOctets * octet
+	steps, tokenTiles := ceilDiv(p.w.cols, step), ceilDiv(p.tokens(), t.tileTokens())
+	// Whole tiles, so that kernels read without guards. Unwritten tokens reach only results that are not stored.
+	table := o.cmd.Scratch(hal.F16, tokenTiles*t.tileTokens(), steps*step)
+	scales := o.cmd.Scratch(hal.F32, tokenTiles*t.tileTokens())
+	defer o.cmd.Recycle(table)
+	defer o.cmd.Recycle(scales)
+
+	threads := o.maxThreads()
+	o.cmd.Dispatch(p.bindInput(hal.Dispatch{
+		Program: wgslProgram("matmul/prepare.wgsl",
+			o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true}))),
+		Grid:   []int{p.tokens()},
+		Out:    tensors{"table": table, "token_scales": scales},
+		Params: named{"steps": steps},
+	}))
+
+	t.configure(shape.configure(program.Constants))
+	o.dispatchProduct(p, hal.Dispatch{
+		Program: program,
+		Grid:    []int{tokenTiles, ceilDiv(p.w.rows, t.tileRows())},
+		In:      tensors{"table": table, "token_scales": scales},
+		Params:  named{"steps": steps},
+	})
+}

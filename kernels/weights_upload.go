@@ -1,0 +1,191 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/quant"
+)
+
+// NewWeights copies matrices of one width to a device, one below the other, so
+// that a single MatMul makes all their outputs. Each keeps its precision.
+//
+// It works a few megabytes at a time, and keeps no reference to the matrices.
+// One larger than the device can bind is split.
+func NewWeights(ctx context.Context, device *hal.Device, matrices ...quant.Matrix) (*Weights, error) {
+	return newWeights(ctx, device, matrices, func(m quant.Matrix) quant.Format { return m.Format })
+}
+
+// NewWeightsAs is NewWeights, but converts the matrices to a format on the way, as quant.Convert does.
+func NewWeightsAs(ctx context.Context, device *hal.Device, format quant.Format, matrices ...quant.Matrix) (*Weights, error) {
+	return newWeights(ctx, device, matrices, func(quant.Matrix) quant.Format { return format })
+}
+
+// weightSource is a run of a matrix's rows, and where it goes.
+type weightSource struct {
+	matrix quant.Matrix
+	part   *weightPart
+	first  int // row within the part
+}
+
+func newWeights(ctx context.Context, device *hal.Device, matrices []quant.Matrix, target func(quant.Matrix) quant.Format) (*Weights, error) {
+	w := &Weights{device: device}
+	sources, err := w.plan(matrices, target)
+	if err == nil {
+		err = w.allocate()
+	}
+	if err == nil {
+		err = w.fill(ctx, sources)
+	}
+	if err != nil {
+		w.Close()
+		return nil, fmt.Errorf("NewWeights: %w", err)
+	}
+	return w, nil
+}
+
+// plan deals the matrices' rows out to parts.
+func (w *Weights) plan(matrices []quant.Matrix, target func(quant.Matrix) quant.Format) ([]weightSource, error) {
+	if w.device == nil || len(matrices) == 0 {
+		return nil, errs.Invalid("a device and at least one matrix are needed")
+	}
+	caps := w.device.Capabilities()
+	w.cols = matrices[0].Cols
+	var sources []weightSource
+	for i, m := range matrices {
+		if err := m.Validate(); err != nil {
+			return nil, err
+		}
+		if m.Cols != w.cols {
+			return nil, errs.Invalid("matrix %d has %d columns, and the first has %d", i, m.Cols, w.cols)
+		}
+		layout, err := layoutFor(m, target(m), caps)
+		if err != nil {
+			return nil, err
+		}
+		maxRows := min(bindable(caps), caps.Limits.BufferBytes-256) / layout.planeBytes()[0] / tileRows * tileRows
+		if maxRows == 0 {
+			return nil, errs.Unsupported("rows of %d weights are too long for the device to bind", m.Cols)
+		}
+		for first := 0; first < m.Rows; first += maxRows {
+			run, err := m.Slice(first, min(first+maxRows, m.Rows))
+			if err != nil {
+				return nil, err
+			}
+			part := w.partWithRoom(layout, maxRows-run.Rows)
+			sources = append(sources, weightSource{matrix: run, part: part, first: part.rows})
+			part.rows += run.Rows
+			w.rows += run.Rows
+		}
+	}
+	return sources, nil
+}
+
+// layoutFor returns how a device stores a matrix. GPUs read 4-bit tiles fastest, and the CPU rows.
+func layoutFor(m quant.Matrix, format quant.Format, caps hal.Capabilities) (weightLayout, error) {
+	layout := weightLayout{format: format, float: format, cols: roundUp(m.Cols, colUnit)}
+	if !layout.quantised() {
+		if _, known := floatCodes[format]; !known {
+			return layout, errs.Invalid("%v is not a weight format", format)
+		}
+		return layout, nil
+	}
+	if m.Cols != layout.cols {
+		return layout, errs.Invalid("%v needs a multiple of %d columns, and the matrix has %d", format, colUnit, m.Cols)
+	}
+	layout.format, layout.float = quant.Affine4, quant.BF16
+	if m.Format == quant.Affine4 {
+		layout.float = m.ScaleFormat
+	}
+	if layout.float == quant.BF16 && m.Rows%tileRows == 0 && !caps.Go {
+		layout.format = quant.Affine4Tiles
+	}
+	return layout, nil
+}
+
+// partWithRoom returns the last part, if rows of this layout can follow its own, or else a new one.
+func (w *Weights) partWithRoom(layout weightLayout, maxRows int) *weightPart {
+	if len(w.parts) > 0 {
+		// After an odd number of rows, a plane of 16-bit scales may end inside a word.
+		if last := w.parts[len(w.parts)-1]; last.weightLayout == layout && last.rows <= maxRows && last.rows%2 == 0 {
+			return last
+		}
+	}
+	w.parts = append(w.parts, &weightPart{weightLayout: layout, first: w.rows, fitsF16: true})
+	return w.parts[len(w.parts)-1]
+}
+
+func (w *Weights) allocate() (err error) {
+	for _, part := range w.parts {
+		for i, rowBytes := range part.planeBytes() {
+			if rowBytes == 0 {
+				continue
+			}
+			if part.planes[i], err = w.device.NewTensor(hal.U8, part.rows, rowBytes); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// uploadBytes bounds the host memory that converted rows take at one time.
+const uploadBytes = 2 << 20
+
+func (w *Weights) fill(ctx context.Context, sources []weightSource) error {
+	checksRange := len(w.device.Capabilities().Matrices) > 0
+	for _, source := range sources {
+		part, m := source.part, source.matrix
+		step := roundUp(max(1, uploadBytes/part.planeBytes()[0]), tileRows)
+		var magnitudes weightRange
+		for first := 0; first < m.Rows; first += step {
+			rows, err := part.convert(m, first, min(first+step, m.Rows))
+			if err != nil {
+				return err
+			}
+			if checksRange {
+				magnitudes.add(rows)
+			}
+			if err := part.write(ctx, source.first+first, rows); err != nil {
+				return err
+			}
+		}
+		part.fitsF16 = part.fitsF16 && magnitudes.fitsF16()
+	}
+	return nil
+}
+
+// convert returns rows [from, to) of a matrix in the layout.
+func (l weightLayout) convert(m quant.Matrix, from, to int) (quant.Matrix, error) {
+	rows, err := m.Slice(from, to)
+	if err == nil {
+		rows, err = quant.Convert(rows, l.format)
+	}
+	if err != nil {
+		return rows, fmt.Errorf("in the rows from %d: %w", from, err)
+	}
+	if rows.Cols == l.cols {
+		return rows, nil
+	}
+	tight, padded := len(rows.Data)/rows.Rows, l.planeBytes()[0]
+	data := make([]byte, rows.Rows*padded)
+	for row := range rows.Rows {
+		copy(data[row*padded:], rows.Data[row*tight:][:tight])
+	}
+	rows.Data, rows.Cols = data, l.cols
+	return rows, nil
+}
+
+func (p *weightPart) write(ctx context.Context, first int, rows quant.Matrix) error {
+	for i, data := range [][]byte{rows.Data, rows.Scales, rows.Biases} {
+		if p.planes[i].IsZero() {
+			continue
+		}
+		if err := hal.Write(ctx, p.planes[i].Slice(0, first, first+rows.Rows), data); err != nil {
+			return err
+		}
+	}
+	return nil
+}

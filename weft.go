@@ -1,0 +1,190 @@
+// Package weft runs inference kernels on whichever GPU a machine has, or else on its CPU.
+//
+// [Open] returns the best device. Package hal holds its tensors and commands,
+// package kernels the operations, and package model whole language models.
+package weft
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/cpu"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/vulkan"
+	"github.com/weft/weft/hal/wgpu"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/probe"
+)
+
+// The kinds of error, for errors.Is. Package hal describes them.
+var (
+	ErrInvalid     = hal.ErrInvalid
+	ErrUnsupported = hal.ErrUnsupported
+	ErrOutOfMemory = hal.ErrOutOfMemory
+	ErrDeviceLost  = hal.ErrDeviceLost
+	ErrClosed      = hal.ErrClosed
+)
+
+type backend struct {
+	name     string
+	adapters func() ([]driver.Adapter, error)
+}
+
+// backends returns the backends in order of preference.
+func backends() []backend {
+	return []backend{{"vulkan", vulkan.Adapters}, {"wgpu", wgpu.Adapters}, {"cpu", cpu.Adapters}}
+}
+
+// Open returns the best device that passes its self-test.
+//
+// It prefers a discrete GPU to an integrated one, then a native backend to
+// wgpu, and falls back to the CPU. A software GPU is slower than that, and is
+// opened only if its backend or its name is asked for. Device.Info tells which was chosen.
+func Open(options ...Option) (*hal.Device, error) {
+	s, err := newSettings(backends(), options)
+	if err != nil {
+		return nil, err
+	}
+	return s.open()
+}
+
+func (s settings) open() (*hal.Device, error) {
+	var reasons []error
+	for c := range s.candidates() {
+		if !s.wants(c) {
+			continue
+		}
+		opened, notes, err := c.qualify()
+		if err != nil {
+			s.log.Info("passed over a device", "device", c.String(), "reason", err)
+			reasons = append(reasons, fmt.Errorf("%v: %w", c, err))
+			continue
+		}
+		s.log.Info("opened a device", "device", c.String(), "notes", notes)
+		return hal.NewDevice(c.Info, opened, hal.Config{MemoryBudget: s.budget, Logger: s.log}), nil
+	}
+	if len(reasons) == 0 {
+		return nil, errs.Unsupported("no device matches %s; `weft devices` lists them", s.request())
+	}
+	return nil, errs.Unsupported("no usable device matches %s: %w", s.request(), errors.Join(reasons...))
+}
+
+// Adapter is a device that Open considers, or a backend that has none.
+type Adapter struct {
+	Info         hal.Info
+	Capabilities hal.Capabilities // as probed, and without the features that failed
+	Notes        []string         // why features are not used
+	Err          error            // why the adapter, or the whole backend, cannot be used
+	Chosen       bool             // Open would return this one
+}
+
+// Devices probes and tests every adapter of every backend, and returns them in
+// order of preference. The options decide only which is Chosen.
+func Devices(options ...Option) ([]Adapter, error) {
+	s, err := newSettings(backends(), options)
+	if err != nil {
+		return nil, err
+	}
+	return s.survey(), nil
+}
+
+func (s settings) survey() []Adapter {
+	var adapters []Adapter
+	chosen := false
+	for c := range (settings{backends: s.backends}).candidates() {
+		opened, notes, err := c.qualify()
+		adapter := Adapter{Info: c.Info, Notes: notes, Err: err}
+		if err == nil {
+			adapter.Capabilities, adapter.Chosen = opened.Capabilities(), !chosen && s.wants(c)
+			chosen = chosen || adapter.Chosen
+			opened.Close()
+		}
+		adapters = append(adapters, adapter)
+	}
+	return adapters
+}
+
+// candidate is an adapter, or a backend and why it has none.
+type candidate struct {
+	driver.Adapter
+	missing error
+}
+
+func (c candidate) String() string {
+	if c.missing != nil {
+		return c.Info.Backend
+	}
+	return c.Info.String()
+}
+
+// candidates yields adapters from the best to the worst. A backend is not even
+// loaded until the discrete GPUs of those before it have been turned down.
+func (s settings) candidates() iter.Seq[candidate] {
+	return func(yield func(candidate) bool) {
+		var later []candidate
+		for _, b := range s.backends {
+			if s.backend != "" && s.backend != b.name {
+				continue
+			}
+			for _, c := range b.candidates() {
+				if c.missing == nil && c.Info.Kind != driver.Discrete {
+					later = append(later, c)
+				} else if !yield(c) {
+					return
+				}
+			}
+		}
+		slices.SortStableFunc(later, func(a, b candidate) int { return cmp.Compare(a.Info.Kind, b.Info.Kind) })
+		for _, c := range later {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+func (b backend) candidates() []candidate {
+	adapters, err := b.adapters()
+	if err != nil || len(adapters) == 0 {
+		missing := cmp.Or(err, errs.Unsupported("the backend found no adapter"))
+		return []candidate{{Adapter: driver.Adapter{Info: driver.Info{Backend: b.name}}, missing: missing}}
+	}
+	candidates := make([]candidate, len(adapters))
+	for i, adapter := range adapters {
+		candidates[i].Adapter = adapter
+	}
+	return candidates
+}
+
+func (s settings) wants(c candidate) bool {
+	switch {
+	case s.backend != "" && s.backend != c.Info.Backend:
+		return false
+	case c.missing != nil:
+		return true // for its reason
+	case s.device != "":
+		return strings.Contains(strings.ToLower(c.Info.Name), strings.ToLower(s.device))
+	}
+	return c.Info.Kind != driver.Software || s.backend != ""
+}
+
+func (c candidate) qualify() (driver.Device, []string, error) {
+	if c.missing != nil {
+		return nil, nil, c.missing
+	}
+	opened, err := c.Open()
+	if err != nil {
+		return nil, nil, err
+	}
+	qualified, notes, err := probe.Qualify(context.Background(), c.Info, opened)
+	if err != nil {
+		opened.Close()
+	}
+	return qualified, notes, err
+}

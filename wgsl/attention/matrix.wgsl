@@ -1,0 +1,223 @@
+// Flash attention on matrix units. A subgroup keeps FRAGMENT_M queries, their scores and their
+// output in registers, while the workgroup streams KEYS keys and values at a time through its memory.
+
+import package::attention::common::{
+    HIDDEN, NO_MAXIMUM, OCTETS, WIDTH, cache_starts, k, k_strides, key_count, normaliser, out_strides,
+    q_strides, queries, score_scale, v, v_strides, visible_keys,
+};
+import package::lib::fragment::{
+    Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, RESULT_ROWS, Result, Right, SUBGROUP, THREADS,
+    elements_of, left_from, result_cells, result_from, row_max, row_sum,
+};
+import package::lib::numbers::{f16_excess, power_of_two};
+import package::lib::types::{In, Out};
+
+override KEYS: u32;
+
+const TILE_QUERIES = THREADS / SUBGROUP * FRAGMENT_M;
+const WIDTH_FRAGMENTS = WIDTH / FRAGMENT_N;
+const KEY_FRAGMENTS = KEYS / FRAGMENT_N;
+const TILE_OCTETS = KEYS * OCTETS;
+const LOADS = (TILE_OCTETS + THREADS - 1u) / THREADS;
+
+var<storage, read> q: array<In>;
+var<storage, read_write> out: array<Out>;
+
+// An odd stride keeps a fragment's rows in different memory banks.
+const STRIDE = OCTETS | 1u;
+var<workgroup> key_tile: array<vec4u, KEYS * STRIDE>;
+var<workgroup> value_tile: array<vec4u, KEYS * STRIDE>;
+
+alias Loads = array<vec4u, LOADS>;
+alias Cells = array<vec2u, RESULT_LENGTH>;
+alias PerRow = array<f32, RESULT_ROWS>;
+alias Scores = array<Elements, KEY_FRAGMENTS>;
+
+struct Queries {
+    fragments: array<Left, WIDTH_FRAGMENTS>,
+    scales: PerRow, // from a product to a score
+}
+
+struct Softmax {
+    maxima: PerRow,
+    totals: PerRow, // over this lane's keys alone
+    output: array<Result, WIDTH_FRAGMENTS>,
+}
+
+// Keys past the count repeat the last one, so that stale cache slots are never read.
+fn fetch(values: bool, start: u32, first_key: u32, count: u32, thread: u32) -> Loads {
+    var loads: Loads;
+    @unroll for (var i = 0u; i < LOADS; i++) {
+        let unit = thread + i * THREADS;
+        let key = min(first_key + unit / OCTETS, count - 1u);
+        if values {
+            loads[i] = v[start + key * v_strides.y + unit % OCTETS];
+        } else {
+            loads[i] = k[start + key * k_strides.y + unit % OCTETS];
+        }
+    }
+    return loads;
+}
+
+fn stage(values: bool, loads: Loads, thread: u32) {
+    @unroll for (var i = 0u; i < LOADS; i++) {
+        let unit = thread + i * THREADS;
+        if (i + 1u) * THREADS <= TILE_OCTETS || unit < TILE_OCTETS {
+            if values {
+                value_tile[unit / OCTETS * STRIDE + unit % OCTETS] = loads[i];
+            } else {
+                key_tile[unit / OCTETS * STRIDE + unit % OCTETS] = loads[i];
+            }
+        }
+    }
+}
+
+// A query too large for f16 is divided by a power of two, which its scale restores.
+fn load_queries(start: u32, first_query: u32, cells: Cells, thread: u32) -> Queries {
+    var elements: array<Elements, WIDTH_FRAGMENTS>;
+    var loaded: Queries;
+    @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
+        const FIRST = r * RESULT_COLUMNS;
+        let row = start + min(first_query + cells[FIRST].x, queries - 1u) * q_strides.y;
+        var peak = 0.0;
+        @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+            @unroll for (var i = FIRST; i < FIRST + RESULT_COLUMNS; i++) {
+                elements[d][i] = f32(q[row + d * FRAGMENT_N + cells[i].y]);
+                peak = max(peak, abs(elements[d][i]));
+            }
+        }
+        let excess = max(f16_excess(row_max(peak)), 0);
+        loaded.scales[r] = score_scale * power_of_two(excess);
+        let shrink = power_of_two(-excess);
+        @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+            @unroll for (var i = FIRST; i < FIRST + RESULT_COLUMNS; i++) {
+                elements[d][i] *= shrink;
+            }
+        }
+    }
+    @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+        loaded.fragments[d] = left_from(elements[d], thread);
+    }
+    return loaded;
+}
+
+fn multiply_keys(query: array<Left, WIDTH_FRAGMENTS>, thread: u32) -> Scores {
+    var products: array<Result, KEY_FRAGMENTS>;
+    @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+        @unroll for (var j = 0u; j < KEY_FRAGMENTS; j++) {
+            let keys = subgroupMatrixLoad<Right>(&key_tile, j * FRAGMENT_N * STRIDE + d * FRAGMENT_N / 8u, true, STRIDE);
+            products[j] = subgroupMatrixMultiplyAccumulate(query[d], keys, products[j]);
+        }
+    }
+    var scores: Scores;
+    @unroll for (var j = 0u; j < KEY_FRAGMENTS; j++) {
+        scores[j] = elements_of(products[j], thread);
+    }
+    return scores;
+}
+
+fn hide(scores: ptr<function, Scores>, corner: vec2u, count: u32, cells: Cells) {
+    @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
+        let at = corner + cells[i];
+        let visible = visible_keys(at.x, count);
+        @unroll for (var j = 0u; j < KEY_FRAGMENTS; j++) {
+            (*scores)[j][i] = select(HIDDEN, (*scores)[j][i], at.y + j * FRAGMENT_N < visible);
+        }
+    }
+}
+
+// Raises the maxima to cover the scores, and rescales what has been summed under the old ones.
+fn raise_maxima(softmax: ptr<function, Softmax>, scores: Scores, scales: PerRow, thread: u32) {
+    var decay: PerRow;
+    @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
+        var peak = HIDDEN;
+        @unroll for (var i = 0u; i < KEY_FRAGMENTS * RESULT_COLUMNS; i++) {
+            peak = max(peak, scores[i / RESULT_COLUMNS][r * RESULT_COLUMNS + i % RESULT_COLUMNS]);
+        }
+        let maximum = max((*softmax).maxima[r], row_max(peak) * scales[r]);
+        decay[r] = exp2((*softmax).maxima[r] - maximum);
+        (*softmax).maxima[r] = maximum;
+        (*softmax).totals[r] *= decay[r];
+    }
+    @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+        var elements = elements_of((*softmax).output[d], thread);
+        @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
+            elements[i] *= decay[i / RESULT_COLUMNS];
+        }
+        (*softmax).output[d] = result_from(elements, thread);
+    }
+}
+
+fn add_values(softmax: ptr<function, Softmax>, scores: Scores, scales: PerRow, thread: u32) {
+    @unroll for (var j = 0u; j < KEY_FRAGMENTS; j++) {
+        var weights: Elements;
+        @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
+            const R = i / RESULT_COLUMNS;
+            weights[i] = exp2(fma(scores[j][i], scales[R], -(*softmax).maxima[R]));
+            (*softmax).totals[R] += weights[i];
+        }
+        let left = left_from(weights, thread);
+        @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+            let values = subgroupMatrixLoad<Right>(&value_tile, j * FRAGMENT_N * STRIDE + d * FRAGMENT_N / 8u, false, STRIDE);
+            (*softmax).output[d] = subgroupMatrixMultiplyAccumulate(left, values, (*softmax).output[d]);
+        }
+    }
+}
+
+fn store_output(softmax: Softmax, start: u32, first_query: u32, cells: Cells, thread: u32) {
+    var factors: PerRow;
+    @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
+        factors[r] = normaliser(row_sum(softmax.totals[r]));
+    }
+    @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {
+        let elements = elements_of(softmax.output[d], thread);
+        @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
+            let query = first_query + cells[i].x;
+            if query < queries {
+                out[start + query * out_strides.y + d * FRAGMENT_N + cells[i].y] = Out(elements[i] * factors[i / RESULT_COLUMNS]);
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    // Late queries see the most keys, so they start first.
+    let tile_query = (groups.y - 1u - group.y) * TILE_QUERIES;
+    let first_query = tile_query + thread / SUBGROUP * FRAGMENT_M;
+    let head = vec3u(group.z, 0u, group.x);
+    let count = key_count(group.z);
+    let starts = cache_starts(group.z, group.x);
+    let cells = result_cells(thread);
+
+    stage(false, fetch(false, starts.x, 0u, count, thread), thread);
+    let query = load_queries(dot(head, q_strides), first_query, cells, thread);
+    var softmax: Softmax;
+    @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
+        softmax.maxima[r] = NO_MAXIMUM;
+    }
+    workgroupBarrier();
+
+    let seen_by_all = visible_keys(first_query, count);
+    let seen_by_any = visible_keys(tile_query + TILE_QUERIES - 1u, count);
+    for (var first_key = 0u; first_key < seen_by_any; first_key += KEYS) {
+        let values = fetch(true, starts.y, first_key, count, thread);
+        var scores = multiply_keys(query.fragments, thread);
+        stage(true, values, thread);
+        workgroupBarrier();
+
+        let next_keys = fetch(false, starts.x, first_key + KEYS, count, thread);
+        if first_key + KEYS > seen_by_all {
+            hide(&scores, vec2u(first_query, first_key), count, cells);
+        }
+        raise_maxima(&softmax, scores, query.scales, thread);
+        add_values(&softmax, scores, query.scales, thread);
+        stage(false, next_keys, thread);
+        workgroupBarrier();
+    }
+    store_output(softmax, dot(head, out_strides), first_query, cells, thread);
+}

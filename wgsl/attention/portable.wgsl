@@ -1,0 +1,132 @@
+// Flash attention in f32, on any device. A team of threads takes four queries, one in each
+// component of a vector. Its threads share out the keys to score them, then the head's width to sum the values.
+
+import package::attention::common::{
+    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, k, k_strides, key_count, normaliser, out_strides,
+    q_strides, queries, score_scale, v, v_strides, visible_keys,
+};
+import package::lib::numbers::{dot_add, unpack_f16};
+import package::lib::team::{TEAM, THREADS, team_max, team_sum};
+import package::lib::types::{In, Out};
+
+const THREAD_KEYS = 4u;
+const KEYS = THREAD_KEYS * TEAM;
+const TILE_QUERIES = 4u * THREADS / TEAM;
+const THREAD_OCTETS = (OCTETS + TEAM - 1u) / TEAM;
+
+// Keys pass through workgroup memory a few octets of their width at a time.
+const STEP_OCTETS = 4u;
+const STRIDE = STEP_OCTETS + 1u;
+
+var<storage, read> q: array<vec4<In>>;
+var<storage, read_write> out: array<vec4<Out>>;
+
+var<workgroup> key_tile: array<vec4u, KEYS * STRIDE>;
+var<workgroup> weights: array<vec4f, THREADS * THREAD_KEYS>;
+
+alias Scores = array<vec4f, THREAD_KEYS>;
+// Indexed by query, then by quad of this thread's octets.
+alias Output = array<array<vec4f, 2u * THREAD_OCTETS>, 4>;
+
+fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thread: u32) -> Scores {
+    var products: Scores;
+    for (var first = 0u; first < OCTETS; first += STEP_OCTETS) {
+        workgroupBarrier();
+        for (var unit = thread; unit < KEYS * STEP_OCTETS; unit += THREADS) {
+            let key = unit / STEP_OCTETS;
+            let octet = min(first + unit % STEP_OCTETS, OCTETS - 1u);
+            key_tile[key * STRIDE + unit % STEP_OCTETS] = k[k_start + min(first_key + key, count - 1u) * k_strides.y + octet];
+        }
+        workgroupBarrier();
+        for (var octet = 0u; octet < min(STEP_OCTETS, OCTETS - first); octet++) {
+            var low: array<vec4f, 4>;
+            var high: array<vec4f, 4>;
+            @unroll for (var i = 0u; i < 4u; i++) {
+                low[i] = vec4f(q[q_starts[i] + 2u * (first + octet)]);
+                high[i] = vec4f(q[q_starts[i] + 2u * (first + octet) + 1u]);
+            }
+            @unroll for (var j = 0u; j < THREAD_KEYS; j++) {
+                let key = key_tile[(thread % TEAM + j * TEAM) * STRIDE + octet];
+                let key_low = unpack_f16(key.xy);
+                let key_high = unpack_f16(key.zw);
+                @unroll for (var i = 0u; i < 4u; i++) {
+                    products[j][i] = dot_add(high[i], key_high, dot_add(low[i], key_low, products[j][i]));
+                }
+            }
+        }
+    }
+    return products;
+}
+
+fn add_values(output: ptr<function, Output>, start: u32, keys: u32, thread: u32) {
+    for (var key = 0u; key < keys; key++) {
+        let weight = weights[thread / TEAM * KEYS + key];
+        @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
+            let value = v[start + key * v_strides.y + min(thread % TEAM + o * TEAM, OCTETS - 1u)];
+            let low = unpack_f16(value.xy);
+            let high = unpack_f16(value.zw);
+            @unroll for (var i = 0u; i < 4u; i++) {
+                (*output)[i][2u * o] += weight[i] * low;
+                (*output)[i][2u * o + 1u] += weight[i] * high;
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    // Late queries see the most keys, so they start first.
+    let tile_query = (groups.y - 1u - group.y) * TILE_QUERIES;
+    let query = tile_query + thread / TEAM * 4u + vec4u(0u, 1u, 2u, 3u);
+    let member = thread % TEAM;
+    let head = vec3u(group.z, 0u, group.x);
+    let count = key_count(group.z);
+    let starts = cache_starts(group.z, group.x);
+    let q_starts = dot(head, q_strides) + min(query, vec4u(queries - 1u)) * q_strides.y;
+    var visible: vec4u;
+    @unroll for (var i = 0u; i < 4u; i++) {
+        visible[i] = visible_keys(query[i], count);
+    }
+
+    var maxima = vec4f(NO_MAXIMUM);
+    var totals = vec4f();
+    var output: Output;
+    let seen_by_any = visible_keys(tile_query + TILE_QUERIES - 1u, count);
+    for (var first_key = 0u; first_key < seen_by_any; first_key += KEYS) {
+        var scores = multiply_keys(q_starts, starts.x, first_key, count, thread);
+        var peaks = maxima;
+        @unroll for (var j = 0u; j < THREAD_KEYS; j++) {
+            scores[j] = select(vec4f(HIDDEN), scores[j] * score_scale, vec4u(first_key + member + j * TEAM) < visible);
+            peaks = max(peaks, scores[j]);
+        }
+        peaks = team_max(peaks, thread);
+        let decay = exp2(maxima - peaks);
+        maxima = peaks;
+        totals *= decay;
+        @unroll for (var j = 0u; j < THREAD_KEYS; j++) {
+            let weight = exp2(scores[j] - maxima);
+            totals += weight;
+            weights[thread / TEAM * KEYS + member + j * TEAM] = weight;
+        }
+        @unroll for (var i = 0u; i < 8u * THREAD_OCTETS; i++) {
+            output[i % 4u][i / 4u] *= decay[i % 4u];
+        }
+        workgroupBarrier();
+        add_values(&output, starts.y + first_key * v_strides.y, min(KEYS, seen_by_any - first_key), thread);
+    }
+
+    totals = team_sum(totals, thread);
+    @unroll for (var i = 0u; i < 4u; i++) {
+        @unroll for (var quad = 0u; quad < 2u * THREAD_OCTETS; quad++) {
+            let octet = member + quad / 2u * TEAM;
+            if query[i] < queries && octet < OCTETS {
+                let at = dot(head, out_strides) + query[i] * out_strides.y + 2u * octet + quad % 2u;
+                out[at] = vec4<Out>(output[i][quad] * normaliser(totals[i]));
+            }
+        }
+    }
+}

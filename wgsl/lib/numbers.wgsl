@@ -1,0 +1,41 @@
+// Small pieces of arithmetic that several kernels need.
+
+const LARGEST_F16 = 65504.0;
+
+fn ceil_div(a: u32, b: u32) -> u32 {
+    return (a + b - 1u) / b;
+}
+
+fn largest(v: vec4f) -> f32 {
+    return max(max(v.x, v.y), max(v.z, v.w));
+}
+
+// sum + a·b, as one chain of multiply-adds.
+fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
+    return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
+}
+
+fn unpack_f16(words: vec2u) -> vec4f {
+    return vec4f(unpack2x16float(words.x), unpack2x16float(words.y));
+}
+
+fn unpack_bf16(word: u32) -> vec2f {
+    return bitcast<vec2f>(vec2u(word << 16u, word & 0xffff0000u));
+}
+
+// 2^exponent, exactly, for exponents from -126 to 127.
+fn power_of_two(exponent: i32) -> f32 {
+    return bitcast<f32>(u32(exponent + 127) << 23u);
+}
+
+// The e for which magnitude / 2^e lies in [2^14, 2^15), the top of f16's range.
+fn f16_excess(magnitude: f32) -> i32 {
+    let exponent = i32(bitcast<u32>(magnitude) >> 23u) - 127;
+    return clamp(exponent - 14, -126, 126);
+}
+
+// The argument of exp is never positive, so fast math cannot overflow it.
+fn sigmoid(x: vec4f) -> vec4f {
+    let e = exp(-abs(x));
+    return select(e, vec4f(1.0), x >= vec4f(0.0)) / (1.0 + e);
+}

@@ -1,0 +1,20 @@
+// The last step of every matmul: y = multiplier · sum + bias.
+
+import package::formats::weights::weight_rows;
+import package::lib::types::Out;
+import package::matmul::input::tokens;
+
+override BIASED: bool;
+
+var<storage, read_write> y: array<Out>;
+var<storage, read> bias: array<f32>;
+var<uniform> y_stride: u32;
+var<uniform> multiplier: f32;
+
+// A place past the edge is ignored.
+fn store_y(token: u32, row: u32, sum: f32) {
+    if token < tokens && row < weight_rows {
+        @if(BIASED) y[token * y_stride + row] = Out(fma(sum, multiplier, bias[row]));
+        @else y[token * y_stride + row] = Out(sum * multiplier);
+    }
+}

@@ -1,0 +1,71 @@
+// Matmul for many tokens, in f32, on any device. A workgroup decodes a tile of each side into
+// workgroup memory, and each thread multiplies SPAN tokens by SPAN rows.
+
+import package::formats::weights::{BLOCK, block_quad, deal_block, load_block, row_blocks};
+import package::lib::numbers::dot_add;
+import package::matmul::input::load_x;
+import package::matmul::output::store_y;
+
+override TILE: u32; // tokens, and rows
+override SPAN: u32;
+
+const SIDE = TILE / SPAN;
+const THREADS = SIDE * SIDE;
+const STEP_QUADS = 8u;
+const STEP_BLOCKS = 4u * STEP_QUADS / BLOCK;
+
+var<workgroup> x_tile: array<vec4f, STEP_QUADS * TILE>;
+var<workgroup> weight_tile: array<vec4f, STEP_QUADS * TILE>;
+
+// Neighbours in either direction fall in different memory banks.
+fn tile_index(line: u32, quad: u32) -> u32 {
+    return quad * TILE + (line ^ quad);
+}
+
+fn stage(first_token: u32, first_row: u32, step: u32, thread: u32) {
+    for (var unit = thread; unit < TILE * STEP_QUADS; unit += THREADS) {
+        let token = unit / STEP_QUADS;
+        let quad = unit % STEP_QUADS;
+        x_tile[tile_index(token, quad)] = load_x(first_token + token, step * STEP_QUADS + quad);
+    }
+    for (var unit = thread; unit < TILE * STEP_BLOCKS; unit += THREADS) {
+        let at = deal_block(unit, TILE, STEP_BLOCKS);
+        let block = load_block(first_row + at.x, step * STEP_BLOCKS + at.y);
+        @unroll for (var quad = 0u; quad < BLOCK / 4u; quad++) {
+            weight_tile[tile_index(at.x, at.y * (BLOCK / 4u) + quad)] = block_quad(block, quad);
+        }
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let first_token = group.x * TILE;
+    let first_row = group.y * TILE;
+    let token = thread / SIDE;
+    let row = thread % SIDE;
+
+    var sums: array<array<f32, SPAN>, SPAN>;
+    for (var step = 0u; step < row_blocks / STEP_BLOCKS; step++) {
+        stage(first_token, first_row, step, thread);
+        workgroupBarrier();
+        for (var quad = 0u; quad < STEP_QUADS; quad++) {
+            var weights: array<vec4f, SPAN>;
+            @unroll for (var r = 0u; r < SPAN; r++) {
+                weights[r] = weight_tile[tile_index(row, quad) + r * SIDE];
+            }
+            @unroll for (var t = 0u; t < SPAN; t++) {
+                let x = x_tile[tile_index(token, quad) + t * SIDE];
+                @unroll for (var r = 0u; r < SPAN; r++) {
+                    sums[t][r] = dot_add(x, weights[r], sums[t][r]);
+                }
+            }
+        }
+        workgroupBarrier();
+    }
+
+    @unroll for (var i = 0u; i < SPAN * SPAN; i++) {
+        store_y(first_token + token + i / SPAN * SIDE, first_row + row + i % SPAN * SIDE, sums[i / SPAN][i % SPAN]);
+    }
+}
+
+const_assert SIDE % STEP_QUADS == 0u;

@@ -1,0 +1,13 @@
+// Package wgsl holds the source of weft's kernels, in the language of docs/kernel-language.md.
+//
+// The folder generated has each portable kernel as the standard WGSL that wgpu is given.
+package wgsl
+
+import "embed"
+
+//go:generate go run ../tools/transpile -portable generated
+
+// Files is the tree of kernels and of the modules that they import.
+//
+//go:embed *.wgsl attention formats lib matmul
+var Files embed.FS
