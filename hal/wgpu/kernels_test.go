@@ -45,7 +45,7 @@ func TestEmittedKernelsKeepTheirMeaning(t *testing.T) {
 		source       string
 		params, want []uint32
 	}{
-		{"control.wgsl", []uint32{5}, []uint32{0 + 1 + 2 + 3 + 4, 1 + 4, 7 / 2 / 2, 3, 10 + 20 + 30 + 40, 5}},
+		{"control.wgsl", []uint32{5}, []uint32{0 + 1 + 2 + 3 + 4, 1 + 4, 7 / 2 / 2, 3, 10 + 20 + 30 + 40, 5, 10}},
 		{"sequencing.wgsl", []uint32{5}, []uint32{0, 0 + 1 + 10, 4, 5 + 6, 2 + 6, 3 + 3, 13 + 25, 125 + 4}},
 		{"spelling.wgsl", []uint32{3, 7, math.Float32bits(0.5), math.MaxUint32 - 1}, []uint32{
 			5, 10 * 5 / 2, (48 | 7) ^ 1, 2, 1<<31 - 2, math.Float32bits(-math.MaxFloat32), 1758, 15 + 3 + 1<<31,

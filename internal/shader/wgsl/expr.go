@@ -120,7 +120,7 @@ func (em *emitter) construct(e *ir.Construct) code {
 		return literal(e.T, 0)
 	}
 	value := call(em.typeName(e.T), em.exprs(e.Args)...)
-	if em.indexed[e] {
+	if em.inVar[e] {
 		return primary("%s", em.need(value.text, "table", "var<private> %s: %s = %s;\n", em.typeName(e.T), value))
 	}
 	return value

@@ -70,7 +70,7 @@ func (em *emitter) simple(stmt ir.Stmt) string {
 	switch s := stmt.(type) {
 	case *ir.Let:
 		keyword, init := "let", em.expr(s.Init)
-		if em.indexed[s.Value] {
+		if em.inVar[s.Value] {
 			keyword = "var"
 		}
 		return fmt.Sprintf("%s %s = %s", keyword, em.names.declare(s.Value, s.Value.Name), init)

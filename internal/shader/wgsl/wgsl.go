@@ -73,8 +73,7 @@ type emitter struct {
 	support      []string
 	supportNames map[string]string
 
-	// Array values that are indexed at run time, which wgpu allows only in a var.
-	indexed map[any]bool
+	inVar map[any]bool // what findVars found
 
 	out    strings.Builder
 	indent int
@@ -90,7 +89,7 @@ func newEmitter(m *ir.Module, layout *Layout) *emitter {
 		params:       map[*ir.Variable][]string{},
 		sequencer:    newSequencer(m, layout),
 		supportNames: map[string]string{},
-		indexed:      map[any]bool{},
+		inVar:        map[any]bool{},
 	}
 	em.names.bind(m.Entry, EntryPoint)
 	for _, s := range m.Structs {
@@ -183,14 +182,14 @@ func (em *emitter) function(f *ir.Function) {
 			em.names.bind(v, em.names.global(v.Name))
 		}
 	}
-	em.findIndexed(body)
+	em.findVars(body)
 
 	defer em.names.enter()()
 	var params []string
 	var copies []ir.Stmt
 	for _, param := range f.Params {
 		passed := param
-		if em.indexed[param] {
+		if em.inVar[param] {
 			passed = &ir.Value{Name: param.Name + "_value", Type: param.Type}
 			copies = append(copies, &ir.Let{Value: param, Init: &ir.Use{Value: passed}})
 		}
@@ -211,16 +210,4 @@ func (em *emitter) function(f *ir.Function) {
 	em.line("fn %s(%s)%s {", em.names.of(f), list, result)
 	em.scope(append(copies, body...))
 	em.line("}")
-}
-
-// findIndexed notes the lets, parameters and constants in which body indexes an array at run time.
-func (em *emitter) findIndexed(body []ir.Stmt) {
-	lower.Walk(body, func(node any) {
-		switch root := indexedValue(node).(type) {
-		case *ir.Use:
-			em.indexed[root.Value] = true
-		case *ir.Construct:
-			em.indexed[root] = true
-		}
-	})
 }

@@ -53,4 +53,10 @@ fn main() {
     out[3] = first_square_over(n);
     out[4] = classify(n - 4u) + classify(n - 3u) + classify(n - 2u) + classify(n);
     out[5] = first_of_unrolled(n);
+
+    let pair = vec2(n, 2u * n);
+    @unroll for (var i = 0u; i < 2u; i++) {
+        let next = i + 1u;
+        if next < 2u { out[6] += pair[next]; }
+    }
 }

@@ -70,4 +70,17 @@ fn main() {
     out[args.out_offset + 3u] = first_square_over(args.n);
     out[args.out_offset + 4u] = classify(args.n - 4u) + classify(args.n - 3u) + classify(args.n - 2u) + classify(args.n);
     out[args.out_offset + 5u] = first_of_unrolled(args.n);
+    let pair = vec2u(args.n, 2u * args.n);
+    {
+        let next = 1u;
+        if next < 2u {
+            out[args.out_offset + 6u] += pair[next];
+        }
+    }
+    {
+        var next = 2u;
+        if next < 2u {
+            out[args.out_offset + 6u] += pair[next];
+        }
+    }
 }
