@@ -6,8 +6,9 @@ caller_directory=$PWD
 source "$(dirname "$0")/common.sh"
 
 use_lavapipe /usr
-# The overrides keep a new prefix from offering to download Mono and Gecko.
-export WINEPREFIX=$tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml='
+# The overrides keep a new prefix from offering to download Mono and Gecko, and keep
+# wgpu on Vulkan: Wine 8 lists a Direct3D 12 adapter but cannot compile its shaders.
+export WINEPREFIX=$tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='mscoree,mshtml,d3d12='
 
 shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [[ ! -e $shim ]]; then
