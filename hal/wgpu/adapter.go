@@ -3,9 +3,7 @@
 package wgpu
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
@@ -28,8 +26,9 @@ var apis = []api{
 	{"Direct3D 12", wgpu.InstanceBackendDX12},
 }
 
-// Adapters lists the devices that wgpu can use, best first. A GPU appears once
-// for each graphics interface that reaches it. If there is none, the error says so.
+// Adapters lists the devices that wgpu can use. A GPU appears once for each
+// graphics interface that reaches it, the best first, and Info.Driver names the
+// interface. If there is no device, the error says so.
 func Adapters() ([]driver.Adapter, error) {
 	var adapters []driver.Adapter
 	for _, api := range apis {
@@ -43,7 +42,6 @@ func Adapters() ([]driver.Adapter, error) {
 	if len(adapters) == 0 {
 		return nil, errs.Unsupported("wgpu: found no device on Metal, Vulkan or Direct3D 12")
 	}
-	slices.SortStableFunc(adapters, func(a, b driver.Adapter) int { return cmp.Compare(a.Info.Kind, b.Info.Kind) })
 	return adapters, nil
 }
 

@@ -5,6 +5,7 @@ package wgpu
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -54,7 +55,7 @@ func TestPrintsNothing(t *testing.T) {
 		newRig(t)
 		return
 	}
-	bestAdapter(t)
+	firstAdapter(t)
 	child := exec.Command(os.Args[0], "-test.run=^TestPrintsNothing$")
 	child.Env = slices.DeleteFunc(append(os.Environ(), "WEFT_TEST_CHILD=1"), func(variable string) bool {
 		return strings.HasPrefix(variable, "XDG_RUNTIME_DIR=")
@@ -66,7 +67,7 @@ func TestPrintsNothing(t *testing.T) {
 }
 
 func TestAdaptersHaveNames(t *testing.T) {
-	info := bestAdapter(t).Info
+	info := firstAdapter(t).Info
 	assert.Equal(t, "wgpu", info.Backend)
 	assert.NotRegexp(t, "^(0x|$)", info.Name)
 	if strings.Contains(info.Name, "llvmpipe") {
@@ -76,7 +77,7 @@ func TestAdaptersHaveNames(t *testing.T) {
 
 // TestLimitsArriveAsAsked also checks native's declaration of the library's limits against the binding's.
 func TestLimitsArriveAsAsked(t *testing.T) {
-	bestAdapter(t)
+	firstAdapter(t)
 	instance := native.NewInstance(wgpu.InstanceBackendPrimary)
 	defer instance.Release()
 	adapter := instance.EnumerateAdapters(nil)[0]
@@ -262,6 +263,22 @@ func TestFatalMistakesAreErrors(t *testing.T) {
 	assert.Error(t, download.Read(make([]byte, 8), alignment))
 	r.play(r.record(dispatching(program, storage, 7), copying(download, storage, 4)))
 	assert.EqualValues(t, 7, r.read(download, 0, 1)[0], "the device still works")
+}
+
+func TestALostDeviceStaysLost(t *testing.T) {
+	r := newRig(t)
+	download := r.buffer(4, driver.Download)
+	recording := r.record(copying(download, r.buffer(4, driver.Storage), 4))
+	r.play(recording)
+
+	// A device cannot be lost on demand, so this is the message with which the library reports it.
+	require.ErrorIs(t, r.raw.Check(errors.New("Caused by: Parent device is lost")), errs.ErrDeviceLost)
+
+	assert.ErrorIs(t, recording.Submit(), errs.ErrDeviceLost)
+	assert.ErrorIs(t, recording.Wait(t.Context()), errs.ErrDeviceLost)
+	assert.ErrorIs(t, download.Read(make([]byte, 4), 0), errs.ErrDeviceLost)
+	_, err := r.NewBuffer(alignment, driver.Storage)
+	assert.ErrorIs(t, err, errs.ErrDeviceLost)
 }
 
 func BenchmarkReplay(b *testing.B) {

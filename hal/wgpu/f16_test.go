@@ -68,7 +68,8 @@ func TestRoundingToF16(t *testing.T) {
 	})
 	for i, bits := range cases {
 		want := rounded(math.Float32frombits(bits))
-		if packed, widened := halfAt(got[1], i).Float32(), math.Float32frombits(got[2][i]); !same(want, packed) || !same(want, widened) {
+		packed, widened := halfAt(got[1], i).Float32(), math.Float32frombits(got[2][i])
+		if !same(want, packed) || !same(want, widened) {
 			require.Failf(t, "wrong rounding", "%#08x: want %g, stored %g, widened %g", bits, want, packed, widened)
 		}
 	}

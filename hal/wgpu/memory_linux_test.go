@@ -71,8 +71,12 @@ func TestOutOfMemoryIsAnError(t *testing.T) {
 	require.NoError(t, unix.Getrlimit(unix.RLIMIT_AS, &old))
 	reserved, _ := processBytes(t)
 	require.NoError(t, unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: uint64(reserved + 512<<20), Max: old.Max}))
-	_, err := r.NewBuffer(1<<30, driver.Storage)
+	huge, err := r.NewBuffer(1<<30, driver.Storage)
 	require.NoError(t, unix.Setrlimit(unix.RLIMIT_AS, &old))
+	if err == nil {
+		huge.Close()
+		t.Skip("this driver's allocations do not count against the process's address space")
+	}
 
 	assert.ErrorIs(t, err, errs.ErrOutOfMemory)
 	r.cycle(r.program(mixing), 1)

@@ -79,6 +79,8 @@ func (p *program) build(options wgsl.Options) (*pipeline, error) {
 
 func (d *device) newPipeline(source string, layout *wgsl.Layout) (*pipeline, error) {
 	shader, err := create(d, d.raw.CreateShaderModule, &wgpu.ShaderModuleDescriptor{
+		// Without a label, wgpu hands the Direct3D compiler a dangling pointer for a name.
+		Label:          "kernel",
 		WGSLDescriptor: &wgpu.ShaderModuleWGSLDescriptor{Code: source},
 	})
 	if err != nil {

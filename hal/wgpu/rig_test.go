@@ -22,7 +22,7 @@ type rig struct {
 	t testing.TB
 }
 
-func bestAdapter(t testing.TB) driver.Adapter {
+func firstAdapter(t testing.TB) driver.Adapter {
 	t.Helper()
 	adapters, err := Adapters()
 	if err != nil {
@@ -34,7 +34,7 @@ func bestAdapter(t testing.TB) driver.Adapter {
 
 func newRig(t testing.TB) *rig {
 	t.Helper()
-	opened, err := bestAdapter(t).Open()
+	opened, err := firstAdapter(t).Open()
 	require.NoError(t, err)
 	t.Cleanup(opened.Close)
 	return &rig{device: opened.(*device), t: t}

@@ -10,7 +10,6 @@ typedef void *Handle;
 
 enum {
     INSTANCE_EXTRAS = 0x30006,
-    DISCARD_LABELS = 1 << 2,
     ERROR_OUT_OF_MEMORY = 2,
     STATUS_SUCCESS = 0,
 };

@@ -97,6 +97,9 @@ func (d *Device) Poll() error {
 // Map maps a range of a buffer that no running work uses. The offset is a
 // multiple of 8, and the size a positive multiple of 4.
 func (d *Device) Map(buffer *wgpu.Buffer, mode wgpu.MapMode, offset, size int) ([]byte, error) {
+	if err := d.Check(nil); err != nil {
+		return nil, err
+	}
 	mapping := (*C.Mapping)(C.calloc(1, C.sizeof_Mapping))
 	C.weft_map(handle(buffer), C.uint32_t(mode), C.size_t(offset), C.size_t(size), mapping)
 	err := d.Check(nil)

@@ -18,7 +18,7 @@ static void quieten_mesa(void) {
 
 Handle weft_create_instance(uint32_t backends) {
     quieten_mesa();
-    InstanceExtras extras = {.chain.type = INSTANCE_EXTRAS, .backends = backends, .flags = DISCARD_LABELS};
+    InstanceExtras extras = {.chain.type = INSTANCE_EXTRAS, .backends = backends};
     InstanceDescriptor descriptor = {.next = &extras.chain};
     return wgpuCreateInstance(&descriptor);
 }
