@@ -24,7 +24,7 @@ type AttentionOptions struct {
 // q and out are F32 or F16 [sequences, queries, heads, width]. k and v are F16
 // [sequences, keys, keyHeads, width], and query head h uses key head
 // h/(heads/keyHeads). The first axis may be left out of all four. The width is
-// at most 256. A query that sees no key gives zeros.
+// at most MaxHeadWidth. A query that sees no key gives zeros.
 func Attention(cmd *hal.Commands, out, q, k, v hal.Tensor, options AttentionOptions) {
 	record(cmd, "Attention", func(o *op) {
 		o.checkAttention(out, q, k, v, options)
@@ -43,15 +43,15 @@ func Attention(cmd *hal.Commands, out, q, k, v hal.Tensor, options AttentionOpti
 	})
 }
 
-const (
-	maxAttentionWidth = 256
-	// Below this, the finite score that stands for a hidden key could count.
-	minAttentionScale = 1e-12
-)
+// MaxHeadWidth is the widest head that Attention takes.
+const MaxHeadWidth = 256
+
+// Below this scale, the finite score that stands for a hidden key could count.
+const minAttentionScale = 1e-12
 
 func (o *op) checkAttention(out, q, k, v hal.Tensor, options AttentionOptions) {
 	o.tensor("q", q, hal.F32, hal.F16)
-	o.checkHeads("q", q, maxAttentionWidth)
+	o.checkHeads("q", q, MaxHeadWidth)
 	o.tensor("k", k, hal.F16)
 	o.require(k.Rank() == q.Rank() && k.Dim(-1) == q.Dim(-1) && k.Dim(-4) == q.Dim(-4),
 		"k is %v, and must have the sequences and the width of q, %v", k, q)

@@ -1,0 +1,176 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/kernels"
+	"github.com/weft/weft/quant"
+)
+
+// builder moves a checkpoint's tensors to a device as a decoder. After its first error it does nothing.
+type builder struct {
+	ctx      context.Context
+	device   *hal.Device
+	files    *checkpoint.Checkpoint
+	config   checkpoint.Config
+	quantize quant.Format
+
+	owned []io.Closer
+	err   error
+}
+
+// module is a linear layer's name and its number of outputs.
+type module struct {
+	name string
+	rows int
+}
+
+func (b *builder) decoder() chain.Decoder {
+	c := b.config
+	if c.HeadDim > kernels.MaxHeadWidth {
+		b.err = errs.Unsupported("config.json: head_dim is %d, and the most that weft runs is %d", c.HeadDim, kernels.MaxHeadWidth)
+		return chain.Decoder{}
+	}
+	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions}
+	embedding, head := module{"model.embed_tokens", c.Vocab}, module{"lm_head", c.Vocab}
+	d.Embedding = b.weights(c.Hidden, embedding)
+	for i := 0; i < c.Layers && b.err == nil; i++ {
+		d.Blocks = append(d.Blocks, b.block(fmt.Sprintf("model.layers.%d.", i)))
+	}
+	d.Norm = b.norm("model.norm", c.Hidden)
+	if d.Head = d.Embedding; !c.TiedEmbeddings || b.differs(head, embedding) {
+		d.Head = b.weights(c.Hidden, head)
+	}
+	return d
+}
+
+// differs reports whether a module is stored with other weights than its twin. transformers then does not tie them.
+func (b *builder) differs(m, twin module) bool {
+	if b.err != nil || !b.files.Has(m.name+".weight") {
+		return false
+	}
+	one, other := b.matrix(m, b.config.Hidden), b.matrix(twin, b.config.Hidden)
+	return !slices.Equal(one.Data, other.Data) || !slices.Equal(one.Scales, other.Scales) || !slices.Equal(one.Biases, other.Biases)
+}
+
+func rotary(c checkpoint.Config) kernels.Rotary {
+	frequencies := kernels.NewRotary(c.HeadDim/2, c.Rope.Theta)
+	switch rope := c.Rope; rope.Scaling {
+	case "linear":
+		return frequencies.ScaleLinear(rope.Factor)
+	case "llama3":
+		return frequencies.ScaleLlama3(rope.Factor, rope.LowFreqFactor, rope.HighFreqFactor, rope.OriginalMaxPositions)
+	}
+	return frequencies
+}
+
+func (b *builder) block(prefix string) chain.Block {
+	c, mlp := b.config, prefix+"mlp."
+	return chain.Block{
+		MixerNorm: b.norm(prefix+"input_layernorm", c.Hidden),
+		Mixer:     b.attention(prefix + "self_attn."),
+		MLPNorm:   b.norm(prefix+"post_attention_layernorm", c.Hidden),
+		MLP: chain.MLP{
+			GateUp: b.linear(c.Hidden, c.MLPBias, module{mlp + "gate_proj", c.Intermediate}, module{mlp + "up_proj", c.Intermediate}),
+			Down:   b.linear(c.Intermediate, c.MLPBias, module{mlp + "down_proj", c.Hidden}),
+		},
+	}
+}
+
+func (b *builder) attention(prefix string) chain.Attention {
+	c := b.config
+	queries, keys := c.Heads*c.HeadDim, c.KVHeads*c.HeadDim
+	a := chain.Attention{
+		QKV: b.linear(c.Hidden, c.AttentionBias,
+			module{prefix + "q_proj", queries}, module{prefix + "k_proj", keys}, module{prefix + "v_proj", keys}),
+		Out:   b.linear(queries, c.AttentionBias, module{prefix + "o_proj", c.Hidden}),
+		Heads: c.Heads, KeyHeads: c.KVHeads, HeadWidth: c.HeadDim, Causal: true,
+	}
+	if c.QKNorm {
+		a.QNorm, a.KNorm = new(b.norm(prefix+"q_norm", c.HeadDim)), new(b.norm(prefix+"k_norm", c.HeadDim))
+	}
+	return a
+}
+
+func (b *builder) norm(name string, width int) kernels.NormOptions {
+	return kernels.NormOptions{Weight: b.vector(b.values(name+".weight", width)), Epsilon: float32(b.config.NormEps)}
+}
+
+// linear stacks modules with the same inputs into one projection.
+func (b *builder) linear(cols int, biased bool, modules ...module) chain.Linear {
+	linear := chain.Linear{Weights: b.weights(cols, modules...)}
+	if biased {
+		var bias []float32
+		for _, m := range modules {
+			bias = append(bias, b.values(m.name+".bias", m.rows)...)
+		}
+		linear.Bias = b.vector(bias)
+	}
+	return linear
+}
+
+func (b *builder) weights(cols int, modules ...module) *kernels.Weights {
+	var matrices []quant.Matrix
+	for _, m := range modules {
+		matrices = append(matrices, b.matrix(m, cols))
+	}
+	if b.err != nil {
+		return nil
+	}
+	var w *kernels.Weights
+	if b.converts(cols) {
+		w, b.err = kernels.NewWeightsAs(b.ctx, b.device, b.quantize, matrices...)
+	} else {
+		w, b.err = kernels.NewWeights(b.ctx, b.device, matrices...)
+	}
+	if b.err != nil {
+		b.err = fmt.Errorf("%s: %w", modules[0].name, b.err)
+	}
+	b.owned = append(b.owned, w)
+	return w
+}
+
+func (b *builder) converts(cols int) bool {
+	const group = 64
+	if b.quantize == quant.Affine4 || b.quantize == quant.Affine4Tiles {
+		return cols%group == 0
+	}
+	return b.quantize != 0
+}
+
+func (b *builder) matrix(m module, cols int) quant.Matrix {
+	matrix, err := b.files.Matrix(m.name)
+	if err == nil && (matrix.Rows != m.rows || matrix.Cols != cols) {
+		err = errs.Invalid("%s.weight is [%d %d], and config.json makes it [%d %d]", m.name, matrix.Rows, matrix.Cols, m.rows, cols)
+	}
+	b.err = cmp.Or(b.err, err)
+	return matrix
+}
+
+func (b *builder) values(name string, length int) (values []float32) {
+	tensor, err := b.files.Tensor(name)
+	if err == nil && !slices.Equal(tensor.Shape, []int{length}) {
+		err = errs.Invalid("%s is %v, and config.json makes it [%d]", name, tensor.Shape, length)
+	}
+	if err == nil {
+		values, err = tensor.Float32s()
+	}
+	b.err = cmp.Or(b.err, err)
+	return values
+}
+
+func (b *builder) vector(values []float32) (t hal.Tensor) {
+	if b.err == nil {
+		t, b.err = hal.FromSlice(b.ctx, b.device, hal.F32, values, len(values))
+		b.owned = append(b.owned, t)
+	}
+	return t
+}

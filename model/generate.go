@@ -1,0 +1,124 @@
+package model
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/sample"
+)
+
+// GenerateOptions says how tokens are chosen. The zero value takes the
+// likeliest each time, until the model ends the text.
+type GenerateOptions struct {
+	Temperature float64 // divides the logits; 0 takes the likeliest token
+	TopK        int     // keeps the likeliest TopK tokens; 0 keeps all
+	TopP        float64 // then keeps the fewest whose probabilities reach TopP; 0 keeps all
+	Seed        uint64  // one seed gives one text, on one device
+	MaxTokens   int     // 0 means no limit
+}
+
+// Recommended returns the sampling that the model's generation_config.json asks for.
+func (m *Model) Recommended() GenerateOptions {
+	s := m.config.Sampling
+	return GenerateOptions{Temperature: s.Temperature, TopK: s.TopK, TopP: s.TopP}
+}
+
+// Token is one step of generation.
+type Token struct {
+	ID int
+	// Text holds whole characters only, so it is empty while one is incomplete,
+	// and for a model without a tokenizer.
+	Text string
+	// End marks the token with which the model ends the text. Its own spelling is not in Text.
+	End bool
+}
+
+// Generate continues a prompt, and yields each token as soon as it is known.
+//
+// It stops after an End token, after MaxTokens, or when the loop does. An error
+// is the last thing yielded: the context's, or chain.ErrContextFull, among others.
+func (m *Model) Generate(ctx context.Context, prompt []int, options GenerateOptions) iter.Seq2[Token, error] {
+	return func(yield func(Token, error) bool) {
+		if err := m.generate(ctx, prompt, options, func(token Token) bool { return yield(token, nil) }); err != nil {
+			yield(Token{}, err)
+		}
+	}
+}
+
+// Chat is Generate on the ChatPrompt of a conversation.
+func (m *Model) Chat(ctx context.Context, messages []Message, options GenerateOptions) iter.Seq2[Token, error] {
+	prompt, err := m.ChatPrompt(messages, nil)
+	if err != nil {
+		return func(yield func(Token, error) bool) { yield(Token{}, err) }
+	}
+	return m.Generate(ctx, prompt, options)
+}
+
+func (m *Model) generate(ctx context.Context, input []int, options GenerateOptions, emit func(Token) bool) error {
+	if options.MaxTokens < 0 {
+		return errs.Invalid("MaxTokens is %d, and must not be negative", options.MaxTokens)
+	}
+	sequence, err := m.NewSequence()
+	if err != nil {
+		return err
+	}
+	defer sequence.Close()
+	choose, err := chooser(sequence, options)
+	if err != nil {
+		return err
+	}
+	spell := m.speller()
+
+	var fed [1]int
+	for count := 1; ; count++ {
+		id, err := choose(ctx, input...)
+		if err != nil {
+			return err
+		}
+		token := Token{ID: id, End: slices.Contains(m.stops, id)}
+		last := token.End || count == options.MaxTokens
+		token.Text = spell(token, last)
+		if !emit(token) || last {
+			return nil
+		}
+		fed[0], input = id, fed[:]
+	}
+}
+
+// chooser returns what feeds tokens and picks the next.
+func chooser(sequence *chain.Sequence, options GenerateOptions) (func(context.Context, ...int) (int, error), error) {
+	sampler, err := sample.New(sample.Options{Temperature: options.Temperature, TopK: options.TopK, TopP: options.TopP, Seed: options.Seed})
+	if err != nil {
+		return nil, err
+	}
+	if options.Temperature == 0 {
+		return sequence.NextGreedy, nil
+	}
+	return func(ctx context.Context, tokens ...int) (int, error) {
+		logits, err := sequence.Next(ctx, tokens...)
+		if err != nil {
+			return 0, err
+		}
+		return sampler.Next(logits)
+	}, nil
+}
+
+// speller returns what gives each token of one text its Text. The last also gets what was held back.
+func (m *Model) speller() func(token Token, last bool) string {
+	if m.tokenizerErr != nil {
+		return func(Token, bool) string { return "" }
+	}
+	stream := m.tokenizer.NewStream()
+	return func(token Token, last bool) (text string) {
+		if !token.End {
+			text = stream.Next(token.ID)
+		}
+		if last {
+			text += stream.Flush()
+		}
+		return text
+	}
+}

@@ -1,0 +1,100 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/chat"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hub"
+	"github.com/weft/weft/internal/tokenizer"
+	"github.com/weft/weft/quant"
+)
+
+// LoadOptions adjusts Load.
+type LoadOptions struct {
+	// Quantize converts every matrix to a format while it loads, such as
+	// quant.Affine4. A matrix whose width the format cannot hold stays as it is.
+	// The zero value keeps the stored precision.
+	Quantize quant.Format
+	// Progress, if set, is told of the bytes of each file that is being downloaded.
+	Progress func(file string, done, total int64)
+}
+
+// Load puts a model on a device. The source is a folder, or else the name of
+// a model on the Hugging Face hub, "owner/name" or "owner/name@revision", which
+// is downloaded into the standard cache. A model that weft cannot run exactly
+// is refused, with the key of its config that says why.
+func Load(ctx context.Context, device *hal.Device, source string, options LoadOptions) (*Model, error) {
+	m := &Model{}
+	if err := m.load(ctx, device, source, options); err != nil {
+		m.Close()
+		return nil, fmt.Errorf("loading %s: %w", source, err)
+	}
+	return m, nil
+}
+
+func (m *Model) load(ctx context.Context, device *hal.Device, source string, options LoadOptions) error {
+	if device == nil {
+		return errs.Invalid("the device is nil")
+	}
+	dir, err := locate(ctx, source, options)
+	if err != nil {
+		return err
+	}
+	files, err := checkpoint.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	if m.config, err = files.Config(); err != nil {
+		return err
+	}
+	m.loadText(files)
+
+	b := builder{ctx: ctx, device: device, files: files, config: m.config, quantize: options.Quantize}
+	m.decoder = b.decoder()
+	m.owned = b.owned
+	return b.err
+}
+
+// locate returns the model's folder, which it downloads if the source is a hub name.
+func locate(ctx context.Context, source string, options LoadOptions) (string, error) {
+	_, err := os.Stat(source)
+	name, _, _ := strings.Cut(source, "@")
+	if err == nil || strings.Count(name, "/") != 1 || strings.HasPrefix(name, ".") || !filepath.IsLocal(name) {
+		return source, err
+	}
+	return hub.Fetch(ctx, source, hub.Options{
+		Progress: options.Progress,
+		CheckConfig: func(config []byte) error {
+			_, err := checkpoint.ParseConfig(config)
+			return err
+		},
+	})
+}
+
+func (m *Model) loadText(files *checkpoint.Checkpoint) {
+	m.stops = slices.Clone(m.config.EOS)
+	data, err := files.ReadFile("tokenizer.json")
+	if err == nil {
+		m.tokenizer, err = tokenizer.Parse(data)
+	}
+	if err != nil {
+		m.tokenizerErr = fmt.Errorf("the model has no usable tokenizer: %w", err)
+		return
+	}
+	if m.template, m.templateErr = chat.Load(files.ReadFile); m.templateErr != nil {
+		return
+	}
+	// Some configs name only the end of a document, and not that of a turn.
+	if endOfTurn, ok := m.tokenizer.ID(m.template.EOS()); ok {
+		m.stops = append(m.stops, endOfTurn)
+	}
+}

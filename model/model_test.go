@@ -1,0 +1,106 @@
+package model_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/model"
+	"github.com/weft/weft/quant"
+)
+
+const logitTolerance = 1e-2
+
+func fixture(name string) string { return filepath.Join("..", "testdata", "checkpoints", name) }
+
+// expected is what transformers made of a checkpoint.
+type expected struct {
+	t    *testing.T
+	file *checkpoint.File
+}
+
+func openExpected(t *testing.T, dir string) expected {
+	file, err := checkpoint.OpenSafetensors(filepath.Join(dir, "expected.safetensors"))
+	require.NoError(t, err)
+	t.Cleanup(func() { file.Close() })
+	return expected{t, file}
+}
+
+func (e expected) floats(name string) []float32 {
+	tensor, err := e.file.Tensor(name)
+	require.NoError(e.t, err)
+	values, err := tensor.Float32s()
+	require.NoError(e.t, err)
+	return values
+}
+
+func (e expected) tokens(name string) []int {
+	tensor, err := e.file.Tensor(name)
+	require.NoError(e.t, err)
+	ids, err := tensor.Uint32s()
+	require.NoError(e.t, err)
+	tokens := make([]int, len(ids))
+	for i, id := range ids {
+		tokens[i] = int(id)
+	}
+	return tokens
+}
+
+func load(t *testing.T, device *hal.Device, dir string, options model.LoadOptions) *model.Model {
+	m, err := model.Load(t.Context(), device, dir, options)
+	require.NoError(t, err)
+	t.Cleanup(func() { m.Close() })
+	return m
+}
+
+// checkLogits compares a model with transformers, as one prompt and with its last tokens fed one by one.
+func checkLogits(t *testing.T, m *model.Model, tokens []int, want []float32) {
+	whole, err := m.Logits(t.Context(), tokens)
+	require.NoError(t, err)
+	wholeError := reference.RelativeError(whole, want)
+	assert.LessOrEqual(t, wholeError, logitTolerance, "as one prompt")
+
+	sequence, err := m.NewSequence()
+	require.NoError(t, err)
+	defer sequence.Close()
+	vocabulary, stepError := m.Config().Vocab, 0.0
+	for end := len(tokens) - 4; end <= len(tokens); end++ {
+		logits, err := sequence.Next(t.Context(), tokens[sequence.Len():end]...)
+		require.NoError(t, err)
+		stepError = max(stepError, reference.RelativeError(logits, want[(end-1)*vocabulary:][:vocabulary]))
+	}
+	assert.LessOrEqual(t, stepError, logitTolerance, "token by token")
+	t.Logf("relative error over %d tokens: %.2g as one prompt, %.2g token by token", len(tokens), wholeError, stepError)
+}
+
+func checkAgainstTransformers(t *testing.T, device *hal.Device, dir string) {
+	want := openExpected(t, dir)
+	t.Run("stored", func(t *testing.T) {
+		checkLogits(t, load(t, device, dir, model.LoadOptions{}), want.tokens("tokens"), want.floats("logits"))
+	})
+	if want.file.Has("logits_affine4") {
+		t.Run("affine4", func(t *testing.T) {
+			m := load(t, device, dir, model.LoadOptions{Quantize: quant.Affine4})
+			checkLogits(t, m, want.tokens("tokens"), want.floats("logits_affine4"))
+		})
+	}
+}
+
+func TestLogitsMatchTransformers(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		for _, name := range []string{"llama", "llama_bias", "qwen3"} {
+			t.Run(name, func(t *testing.T) { checkAgainstTransformers(t, device, fixture(name)) })
+		}
+		// A large model is checked on request: tools/fixtures/checkpoints.py writes what it needs.
+		for _, dir := range filepath.SplitList(os.Getenv("WEFT_TEST_MODELS")) {
+			t.Run(filepath.Base(dir), func(t *testing.T) { checkAgainstTransformers(t, device, dir) })
+		}
+	})
+}
