@@ -27,18 +27,23 @@ func processBytes(t *testing.T) (reserved, resident int) {
 	return reserved * os.Getpagesize(), resident * os.Getpagesize()
 }
 
-// growth returns the resident bytes that count calls of step add, once a few have warmed it up.
-func growth(t *testing.T, count int, step func()) int {
+// assertFlat checks that count calls of step add less than limit to resident
+// memory. A leak shows in every round, and the allocator's settling only in some.
+func assertFlat(t *testing.T, count, limit int, step func()) {
 	t.Helper()
-	for range count / 8 {
-		step()
+	var growths []int
+	for range 8 {
+		_, before := processBytes(t)
+		for range count {
+			step()
+		}
+		_, after := processBytes(t)
+		if after-before < limit {
+			return
+		}
+		growths = append(growths, after-before)
 	}
-	_, before := processBytes(t)
-	for range count {
-		step()
-	}
-	_, after := processBytes(t)
-	return after - before
+	t.Errorf("resident memory grew in every round, by %v bytes", growths)
 }
 
 func TestUploadsKeepMemoryFlat(t *testing.T) {
@@ -47,19 +52,18 @@ func TestUploadsKeepMemoryFlat(t *testing.T) {
 	upload := r.buffer(size, driver.Upload)
 	recording := r.record(copying(r.buffer(size, driver.Storage), upload, size))
 	data := bytes.Repeat([]byte{1}, size)
-	assert.Less(t, growth(t, 128, func() {
+	assertFlat(t, 128, size, func() {
 		require.NoError(t, upload.Write(data))
 		r.play(recording)
-	}), size)
+	})
 }
 
 func TestSmallOperationsKeepMemoryFlat(t *testing.T) {
 	r := newRig(t)
-	program, round := r.program(mixing), 0
-	assert.Less(t, growth(t, 1000, func() {
-		round++
-		r.cycle(program, round%4)
-	}), 512<<10)
+	program := r.program(mixing)
+	for plays := range 3 {
+		assertFlat(t, 500, 256<<10, func() { r.cycle(program, plays) })
+	}
 }
 
 func TestOutOfMemoryIsAnError(t *testing.T) {

@@ -185,7 +185,14 @@ func (r *recording) release() {
 	for _, group := range r.groups {
 		group.Release()
 	}
-	if r.arguments != nil {
-		r.arguments.Release()
+	if r.arguments == nil {
+		return
+	}
+	r.arguments.Release()
+	if r.submissions == 0 {
+		// The library keeps the upload of the arguments until something is submitted.
+		if nothing, err := r.device.raw.Encode(&native.Commands{}); err == nil {
+			_, _ = r.device.raw.Submit(nothing)
+		}
 	}
 }
