@@ -1,0 +1,95 @@
+// Command weft lists, checks and times a machine's devices, runs a language
+// model, and applies one kernel to the tensors of a file. docs/command.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/hal"
+)
+
+const (
+	exitFailed      = 1
+	exitInterrupted = 130 // as shells report Ctrl-C
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the process at once, even inside a driver.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run runs a command line and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(stderr, "weft: interrupted")
+		return exitInterrupted
+	default:
+		fmt.Fprintln(stderr, "weft:", oneLine(err))
+		return exitFailed
+	}
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "weft",
+		Short:         "Inference kernels on whichever GPU the machine has",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	var choice deviceChoice
+	flags := root.PersistentFlags()
+	flags.StringVar(&choice.backend, "backend", "", "use only this `backend`: vulkan, wgpu or cpu (default $WEFT_BACKEND, or the best)")
+	flags.StringVar(&choice.name, "device", "", "use only an adapter whose `name` contains this text (default $WEFT_DEVICE, or the best)")
+	root.AddCommand(
+		newBenchCommand(&choice),
+		newCheckCommand(&choice),
+		newDevicesCommand(&choice),
+	)
+	return root
+}
+
+// deviceChoice holds the flags that every subcommand takes.
+type deviceChoice struct{ backend, name string }
+
+func (c *deviceChoice) options() []weft.Option {
+	return []weft.Option{weft.WithBackend(c.backend), weft.WithDevice(c.name)}
+}
+
+func (c *deviceChoice) open() (*hal.Device, error) { return weft.Open(c.options()...) }
+
+// oneLine joins the lines of an error, of which errors.Join and drivers make several.
+func oneLine(err error) string {
+	var text strings.Builder
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if strings.HasSuffix(text.String(), "?") || strings.HasSuffix(text.String(), ":") {
+			text.WriteString(" ")
+		} else if text.Len() > 0 {
+			text.WriteString("; ")
+		}
+		text.WriteString(line)
+	}
+	return text.String()
+}
