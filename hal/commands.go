@@ -27,17 +27,17 @@ type commandList struct {
 	commands []driver.Command
 	steps    []step // one for each command
 	hazards  hazards
-	uses     []bufferUse
-	useIndex map[*buffer]int
+	buffers  []*buffer // all that the commands name
+	named    map[*buffer]bool
 
 	uploads, downloads []transfer
 	owned              []*buffer // scratch and staging
 	spare              []*buffer // scratch that later commands may have
 
 	recording driver.Recording
-	recorded  int // the number of commands in the recording
-	submitted bool
-	result    error // of the last submission
+	recorded  int         // the number of commands in the recording
+	pending   *submission // from Submit to the end of Wait
+	result    error       // of the last submission
 }
 
 // step is what the HAL knows of a command beyond what the driver does.
@@ -45,24 +45,25 @@ type step struct {
 	label    string
 	program  Program
 	pipeline *pipeline // nil for a copy or a Go kernel
+	accesses []access
 }
 
 // Commands returns an empty list of work.
 func (d *Device) Commands() *Commands {
-	c := &Commands{commandList: &commandList{device: d, useIndex: map[*buffer]int{}}}
-	if d == nil {
-		c.err = errs.Invalid("the device is nil")
-		return c
+	if err := d.check(); err != nil {
+		return &Commands{commandList: &commandList{err: err}}
 	}
+	c := &Commands{commandList: &commandList{device: d, named: map[*buffer]bool{}}}
 	// Closing may wait for the device, and cleanups must not block.
 	c.cleanup = runtime.AddCleanup(c, func(list *commandList) { go list.close() }, c.commandList)
 	return c
 }
 
 // Close waits for a submission that is under way, and frees the list's scratch
-// memory. The garbage collector does so too, in its own time. Closing twice is harmless.
+// memory. The garbage collector does so too, in its own time, unless one of the
+// list's Go kernels refers to the list. Closing twice is harmless.
 func (c *Commands) Close() error {
-	if c != nil && c.commandList != nil && c.device != nil {
+	if c.Device() != nil {
 		c.cleanup.Stop()
 		c.close()
 	}
@@ -82,8 +83,13 @@ func (l *commandList) close() {
 	*l = commandList{device: l.device, err: l.err}
 }
 
-// Device returns the device that the commands are for.
-func (c *Commands) Device() *Device { return c.device }
+// Device returns the device that the commands are for, or nil.
+func (c *Commands) Device() *Device {
+	if c == nil || c.commandList == nil {
+		return nil
+	}
+	return c.device
+}
 
 // Err returns the first error of recording.
 func (c *Commands) Err() error {
@@ -176,21 +182,22 @@ func (l *commandList) checkTensor(t Tensor) error {
 	return nil
 }
 
-// add appends a validated command.
-func (c *Commands) add(s step, command driver.Command, accesses []access) {
-	if c.submitted {
-		c.Fail(errs.Invalid("commands were recorded between Submit and Wait"))
-		return
+// add appends a validated command, after a barrier if it depends on an earlier one.
+func (l *commandList) add(s step, command driver.Command) error {
+	if l.pending != nil {
+		return errs.Invalid("commands cannot be recorded between Submit and Wait")
 	}
-	s.label = c.label
-	command.Barrier = c.hazards.admit(accesses)
-	c.commands, c.steps = append(c.commands, command), append(c.steps, s)
-	for _, a := range accesses {
-		i, known := c.useIndex[a.buffer]
-		if !known {
-			i = len(c.uses)
-			c.useIndex[a.buffer], c.uses = i, append(c.uses, bufferUse{buffer: a.buffer, readFirst: !a.write})
+	for _, a := range s.accesses {
+		if !l.named[a.buffer] {
+			l.named[a.buffer], l.buffers = true, append(l.buffers, a.buffer)
 		}
-		c.uses[i].written = c.uses[i].written || a.write
 	}
+	s.label, command.Barrier = l.label, l.hazards.admit(s.accesses)
+	l.commands, l.steps = append(l.commands, command), append(l.steps, s)
+	return nil
+}
+
+// addPiece appends another piece of the last command's grid. Pieces need no barrier between them.
+func (l *commandList) addPiece(piece *driver.Dispatch) {
+	l.commands, l.steps = append(l.commands, driver.Command{Dispatch: piece}), append(l.steps, l.steps[len(l.steps)-1])
 }

@@ -1,7 +1,7 @@
 package hal
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"log/slog"
 	"sync"
@@ -19,6 +19,8 @@ type Device struct {
 
 	memory   memory
 	programs programCache
+	queue    queue
+	closing  sync.Once
 
 	mu     sync.Mutex
 	calls  sync.WaitGroup // calls that may be inside the driver
@@ -37,6 +39,9 @@ type Config struct {
 
 // NewDevice takes over an open driver. Applications call weft.Open, which also probes and tests the device.
 func NewDevice(info Info, opened driver.Device, config Config) *Device {
+	if opened == nil {
+		return nil
+	}
 	d := &Device{
 		driver: opened,
 		info:   info,
@@ -56,45 +61,57 @@ func NewDevice(info Info, opened driver.Device, config Config) *Device {
 }
 
 // Info returns the adapter that the device runs on.
-func (d *Device) Info() Info { return d.info }
+func (d *Device) Info() Info {
+	if d == nil {
+		return Info{}
+	}
+	return d.info
+}
 
 // Capabilities returns what the device can run. Its slices must not be changed.
-func (d *Device) Capabilities() Capabilities { return d.caps }
+func (d *Device) Capabilities() Capabilities {
+	if d == nil {
+		return Capabilities{}
+	}
+	return d.caps
+}
 
 // Close waits for submitted work and frees everything made on the device.
 // Later calls on those things return ErrClosed. Closing twice is harmless.
 func (d *Device) Close() error {
-	if d == nil {
-		return nil
+	if d.check() == nil {
+		d.closing.Do(d.close)
 	}
+	return nil
+}
+
+func (d *Device) close() {
 	d.mu.Lock()
-	wasClosed := d.closed
 	d.closed = true
 	d.mu.Unlock()
-	if wasClosed {
-		return nil
-	}
 
 	d.calls.Wait()
+	d.queue.last.drain()
 	for list := range d.lists {
 		// The list is left as it is: its owner may be looking at it.
-		if list.submitted {
-			_ = list.recording.Wait(context.Background())
-		}
 		list.recording.Close()
 	}
 	d.lists = nil
 	d.programs.close()
 	d.memory.close()
 	d.driver.Close()
+}
+
+// check refuses a nil Device and the zero one.
+func (d *Device) check() error {
+	if d == nil || d.driver == nil {
+		return errs.Invalid("the device is nil, or was never opened")
+	}
 	return nil
 }
 
 // enter keeps the driver open until leave. It fails on a closed or lost device.
 func (d *Device) enter() error {
-	if d == nil {
-		return errs.Invalid("the device is nil")
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {
@@ -124,7 +141,7 @@ func (d *Device) observe(err error) error {
 	if errors.Is(err, ErrDeviceLost) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.lost = err
+		d.lost = cmp.Or(d.lost, err)
 	}
 	return err
 }

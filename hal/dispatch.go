@@ -2,9 +2,9 @@ package hal
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
@@ -57,24 +57,25 @@ func (c *Commands) dispatchGo(d Dispatch) error {
 			accesses = append(accesses, accessTo(t, i == 1))
 		}
 	}
-	run := func(host driver.Host) { d.Program.Go(Host{host}) }
-	c.add(step{program: d.Program}, driver.Command{Dispatch: &driver.Dispatch{Go: run}}, accesses)
-	return nil
+	kernel := d.Program.Go
+	run := func(host driver.Host) { kernel(Host{host: host, declared: accesses}) }
+	return c.add(step{program: d.Program, accesses: accesses}, driver.Command{Dispatch: &driver.Dispatch{Go: run}})
 }
 
 func (c *Commands) dispatchWGSL(d Dispatch) error {
-	grid := [3]int{1, 1, 1}
-	if len(d.Grid) < 1 || len(d.Grid) > 3 || slices.Min(d.Grid) < 1 || slices.Max(d.Grid) > math.MaxInt32 {
-		return errs.Invalid("grid %v must have one to three axes, each from 1 to 2^31-1", d.Grid)
-	}
-	copy(grid[:], d.Grid)
 	limit := c.device.caps.Limits.Grid
-	if pieces := float64(grid[0]/limit[0]+1) * float64(grid[1]/limit[1]+1) * float64(grid[2]/limit[2]+1); pieces > maxGridPieces {
-		return errs.Unsupported("grid %v is too far past the device's %v", d.Grid, limit)
+	grid, err := checkGrid(d.Grid, limit)
+	if err != nil {
+		return err
 	}
 	p, err := c.device.pipelineFor(d.Program, grid[0] > limit[0] || grid[1] > limit[1] || grid[2] > limit[2])
 	if err != nil {
 		return err
+	}
+	for axis, size := range p.module.WorkgroupSize {
+		if int64(grid[axis])*int64(size) > maxInvocations {
+			return errs.Unsupported("grid %v of workgroups of %v has more than 2^32 invocations on an axis", grid, p.module.WorkgroupSize)
+		}
 	}
 	accesses, err := c.resolveTensors(p.module, d)
 	if err != nil {
@@ -85,23 +86,59 @@ func (c *Commands) dispatchWGSL(d Dispatch) error {
 		return err
 	}
 
-	for z := 0; z < grid[2]; z += limit[2] {
-		for y := 0; y < grid[1]; y += limit[1] {
-			for x := 0; x < grid[0]; x += limit[0] {
-				launch := &driver.Dispatch{Slots: slots, Args: args}
-				launch.Grid = [3]int{min(limit[0], grid[0]-x), min(limit[1], grid[1]-y), min(limit[2], grid[2]-z)}
-				if launch.Params, err = packParams(p.module, d, [3]int{x, y, z}, grid); err != nil {
-					return err
-				}
-				c.add(step{program: d.Program, pipeline: p}, driver.Command{Dispatch: launch}, accesses)
-			}
+	for base, size := range gridPieces(grid, limit) {
+		params, err := packParams(p.module, d, base, grid)
+		if err != nil {
+			return err
+		}
+		piece := &driver.Dispatch{Grid: size, Slots: slots, Args: args, Params: params}
+		if base != [3]int{} {
+			c.addPiece(piece)
+		} else if err := c.add(step{program: d.Program, pipeline: p, accesses: accesses}, driver.Command{Dispatch: piece}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// checkGrid returns a grid with all three axes.
+func checkGrid(given []int, limit [3]int) ([3]int, error) {
+	grid := [3]int{1, 1, 1}
+	if len(given) < 1 || len(given) > 3 || slices.Min(given) < 1 || slices.Max(given) > math.MaxInt32 {
+		return grid, errs.Invalid("grid %v must have one to three axes, each from 1 to 2^31-1", given)
+	}
+	copy(grid[:], given)
+	pieces := 1.0
+	for axis, n := range grid {
+		pieces *= math.Ceil(float64(n) / float64(limit[axis]))
+	}
+	if pieces > maxGridPieces {
+		return grid, errs.Unsupported("grid %v is too far past the device's %v", given, limit)
+	}
+	return grid, nil
+}
+
+// gridPieces yields the first workgroup and the size of each piece of a grid, from the origin on.
+func gridPieces(grid, limit [3]int) iter.Seq2[[3]int, [3]int] {
+	return func(yield func(base, size [3]int) bool) {
+		for z := 0; z < grid[2]; z += limit[2] {
+			for y := 0; y < grid[1]; y += limit[1] {
+				for x := 0; x < grid[0]; x += limit[0] {
+					size := [3]int{min(limit[0], grid[0]-x), min(limit[1], grid[1]-y), min(limit[2], grid[2]-z)}
+					if !yield([3]int{x, y, z}, size) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 const (
 	maxGridPieces = 1 << 16
+
+	// Past this many on an axis, global_invocation_id would wrap.
+	maxInvocations = 1 << 32
 
 	// Kernels index with 32 bits, and some drivers scale an index to bytes in 32 bits too.
 	maxTensorBytes = min(math.MaxUint32, math.MaxInt)
@@ -167,63 +204,4 @@ func assignSlots(accesses []access, limits driver.Limits) ([]driver.Slot, []driv
 		args[i].Offset = a.from - slots[args[i].Slot].Offset
 	}
 	return slots, args, nil
-}
-
-// packParams encodes the parameters for the piece of a grid that starts at base.
-func packParams(m *ir.Module, d Dispatch, base, grid [3]int) ([]uint32, error) {
-	words := make([]uint32, 0, 2*len(m.Params))
-	for _, param := range m.Params {
-		value, given := d.Params[param.Name]
-		switch tensorName, isLength := strings.CutPrefix(param.Name, ir.LengthParamPrefix); {
-		case param.Name == ir.GridBaseParam:
-			value = slices.Clone(base[:])
-		case param.Name == ir.GridSizeParam:
-			value = slices.Clone(grid[:])
-		case isLength:
-			t, _ := d.tensor(tensorName)
-			value = t.Span() / elementSizeOf(m, tensorName)
-		case !given:
-			return nil, errs.Invalid("parameter %s is missing", param.Name)
-		}
-		var fits bool
-		if words, fits = appendParam(words, param.Type, value); !fits {
-			return nil, errs.Invalid("parameter %s is %T %v, which is no %v", param.Name, value, value, param.Type)
-		}
-	}
-	return words, nil
-}
-
-func elementSizeOf(m *ir.Module, tensor string) int {
-	return elementSize(m.Tensors[slices.IndexFunc(m.Tensors, func(v *ir.Variable) bool { return v.Name == tensor })])
-}
-
-func appendParam(words []uint32, t ir.Type, value any) ([]uint32, bool) {
-	scalar, length := ir.Components(t)
-	switch value := value.(type) {
-	case []int:
-		return appendVector(words, scalar, length, value)
-	case []float32:
-		return appendVector(words, scalar, length, value)
-	case float32:
-		return append(words, math.Float32bits(value)), t == ir.F32
-	case float64:
-		return appendParam(words, t, float32(value))
-	case uint32:
-		return append(words, value), t == ir.U32
-	case int:
-		if t == ir.F32 {
-			return appendParam(words, t, float32(value))
-		}
-		fits := t == ir.U32 && int64(value) == int64(uint32(value)) || t == ir.I32 && value == int(int32(value))
-		return append(words, uint32(value)), fits
-	}
-	return words, false
-}
-
-func appendVector[T int | float32](words []uint32, scalar ir.Scalar, length int, values []T) ([]uint32, bool) {
-	fits := len(values) == length
-	for i := 0; fits && i < length; i++ {
-		words, fits = appendParam(words, scalar, values[i])
-	}
-	return words, fits
 }

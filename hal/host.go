@@ -1,18 +1,30 @@
 package hal
 
-import "github.com/weft/weft/hal/driver"
+import (
+	"fmt"
+	"slices"
 
-// Host is what a Go kernel runs on.
-type Host struct{ host driver.Host }
+	"github.com/weft/weft/hal/driver"
+)
+
+// Host is what a Go kernel is handed. A kernel that panics fails its submission with ErrInvalid.
+type Host struct {
+	host     driver.Host
+	declared []access
+}
 
 // Parallel calls work on disjoint ranges that cover [0, n), on all cores, and waits.
 func (h Host) Parallel(n int, work func(from, to int)) { h.host.Parallel(n, work) }
 
 // Bytes returns the memory of one of the dispatch's tensors, from its first
-// element to its last. It is nil for the zero Tensor.
+// element to its last. It is nil for the zero Tensor, and must not be kept after the kernel returns.
 func (h Host) Bytes(t Tensor) []byte {
 	if t.buffer == nil {
 		return nil
+	}
+	// Nothing keeps any other memory from being freed while the kernel runs.
+	if !slices.ContainsFunc(h.declared, func(a access) bool { return a.buffer == t.buffer }) {
+		panic(fmt.Sprintf("it reached %v, which is in neither In nor Out", t))
 	}
 	return h.host.Memory(t.buffer.Buffer)[t.offset:][:t.Span()]
 }

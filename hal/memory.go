@@ -26,6 +26,9 @@ type MemoryUsage struct {
 
 // Memory returns the device's current use of memory.
 func (d *Device) Memory() MemoryUsage {
+	if d == nil {
+		return MemoryUsage{}
+	}
 	m := &d.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -56,7 +59,7 @@ type buffer struct {
 	// These are guarded by the memory's lock.
 	freed    bool
 	inFlight int
-	spoiled  error // why work that was to write the buffer failed
+	flaws    []flaw
 }
 
 // memory allocates a device's buffers, within its budget and through a pool.
@@ -86,7 +89,7 @@ func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
 	wanted := &block{size: roundUp(bytes, bufferUnit), use: use}
 	if !m.affords(wanted.charge()) {
 		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and %d of the budget of %d are in use",
-			bytes, m.usage.Used, m.usage.Budget)
+			wanted.size, m.usage.Used, m.usage.Budget)
 	}
 	if limit := d.caps.Limits.BufferBytes; wanted.size > limit {
 		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and the device's largest buffer is %d", bytes, limit)
@@ -144,10 +147,13 @@ func (m *memory) create(b *block) (err error) {
 
 func (m *memory) evictUntil(enough func() bool) {
 	for len(m.pool) > 0 && !enough() {
-		b := m.unpool(0)
-		delete(m.blocks, b)
-		b.Close()
+		m.destroy(m.unpool(0))
 	}
+}
+
+func (m *memory) destroy(b *block) {
+	delete(m.blocks, b)
+	b.Close()
 }
 
 // free ends a buffer's use. Its block is recycled once no submitted work needs it.
@@ -169,48 +175,35 @@ func (m *memory) recycleIfIdle(b *buffer) {
 		return
 	}
 	m.usage.Used -= b.charge()
+	if b.size > maxPoolBytes {
+		m.destroy(b.block)
+		return
+	}
 	m.usage.Pooled += b.charge()
 	m.pool = append(m.pool, b.block)
 	m.pooled += b.size
 	m.evictUntil(func() bool { return m.pooled <= maxPoolBytes && len(m.pool) <= maxPoolBlocks })
 }
 
-// bufferUse is how a list of commands treats one buffer.
-type bufferUse struct {
-	buffer    *buffer
-	readFirst bool
-	written   bool
-}
-
-// pin keeps buffers alive for a submission, if all of them are fit for it.
-func (m *memory) pin(uses []bufferUse) error {
+// pin keeps buffers alive for a submission, unless one of them is closed.
+func (m *memory) pin(buffers []*buffer) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, use := range uses {
-		if use.buffer.freed {
-			return errs.New(ErrClosed, "the commands use a tensor that has been closed")
-		}
-		if use.readFirst && use.buffer.spoiled != nil {
-			return errs.New(use.buffer.spoiled, "the commands read a tensor whose computation failed: %v", use.buffer.spoiled)
-		}
+	if slices.ContainsFunc(buffers, func(b *buffer) bool { return b.freed }) {
+		return errs.New(ErrClosed, "the commands use a tensor that has been closed")
 	}
-	for _, use := range uses {
-		use.buffer.inFlight++
-		use.buffer.spoiled = nil
+	for _, b := range buffers {
+		b.inFlight++
 	}
 	return nil
 }
 
-// unpin ends a submission. If it failed, what it was to write cannot be read until it is written again.
-func (m *memory) unpin(uses []bufferUse, failure error) {
+func (m *memory) unpin(buffers []*buffer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, use := range uses {
-		use.buffer.inFlight--
-		if use.written && failure != nil {
-			use.buffer.spoiled = failure
-		}
-		m.recycleIfIdle(use.buffer)
+	for _, b := range buffers {
+		b.inFlight--
+		m.recycleIfIdle(b)
 	}
 }
 

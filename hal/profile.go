@@ -18,6 +18,7 @@ type Timing struct {
 // Profile is Run with a stopwatch. It returns the time of each label, in order
 // of first use. Commands do not overlap here, so the sum can exceed the time of
 // a Run. Vulkan is timed by the device, and other backends by the wall clock.
+// Once the work has begun, ctx does not end the wait.
 func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 	if err := c.begin(ctx); err != nil {
 		return nil, err
@@ -26,11 +27,8 @@ func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 	if len(c.commands) == 0 {
 		return nil, nil
 	}
-	if err := c.stage(); err != nil {
-		return nil, err
-	}
-	durations, err := driver.Time(c.device.driver, c.commands)
-	if err := c.finish(err); err != nil {
+	durations, err := c.time()
+	if c.result = err; err != nil {
 		return nil, err
 	}
 
@@ -45,6 +43,17 @@ func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 		timings[at].Duration += duration
 	}
 	return timings, nil
+}
+
+func (l *commandList) time() ([]time.Duration, error) {
+	if err := l.stage(); err != nil {
+		return nil, err
+	}
+	durations, err := driver.Time(l.device.driver, l.commands)
+	if err := l.enqueue(nil, err); err != nil {
+		return nil, err
+	}
+	return durations, l.finish(context.Background())
 }
 
 func (l *commandList) labelOf(i int) string {

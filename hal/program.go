@@ -50,7 +50,10 @@ func (p Program) Name() string {
 }
 
 // String returns the name and the constants, in a fixed order.
-func (p Program) String() string {
+func (p Program) String() string { return p.describe("%v") }
+
+// describe formats the constants that are neither int nor bool as told.
+func (p Program) describe(format string) string {
 	text := []byte(p.Name())
 	for _, name := range slices.Sorted(maps.Keys(p.Constants)) {
 		text = append(append(append(text, ' '), name...), '=')
@@ -60,7 +63,7 @@ func (p Program) String() string {
 		case bool:
 			text = strconv.AppendBool(text, value)
 		default:
-			text = fmt.Append(text, value)
+			text = fmt.Appendf(text, format, value)
 		}
 	}
 	return string(text)
@@ -91,7 +94,11 @@ type programCache struct {
 
 // pipelineFor compiles a program as far as the checks that recording needs. The driver builds it later.
 func (d *Device) pipelineFor(program Program, splitGrid bool) (*pipeline, error) {
-	key := pipelineKey{program.Library, program.String(), splitGrid}
+	if program.Library.sources == nil {
+		return nil, errs.Invalid("the library did not come from NewLibrary")
+	}
+	// The key has the types, since 1 may suit an override that float32(1) does not.
+	key := pipelineKey{program.Library, program.describe("%[1]T(%[1]v)"), splitGrid}
 	cache := &d.programs
 	cache.mu.Lock()
 	p := cache.pipelines[key]
@@ -99,7 +106,7 @@ func (d *Device) pipelineFor(program Program, splitGrid bool) (*pipeline, error)
 		if cache.pipelines == nil {
 			cache.pipelines = map[pipelineKey]*pipeline{}
 		}
-		p = &pipeline{name: key.variant}
+		p = &pipeline{name: program.String()}
 		cache.pipelines[key] = p
 	}
 	cache.mu.Unlock()

@@ -2,9 +2,10 @@ package hal
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
+
+	"github.com/weft/weft/hal/driver"
 )
 
 // Run is Submit, then Wait.
@@ -17,32 +18,35 @@ func (c *Commands) Run(ctx context.Context) error {
 
 // Submit reads the slices given to Upload, queues the commands and returns
 // without waiting for them. Submissions run in order, so one may use the results
-// of another at once. If this list is still under way, Submit first waits for it.
+// of another at once. If this list is still under way, Submit first waits for
+// it, and returns the error of that run instead if it failed.
 func (c *Commands) Submit(ctx context.Context) error {
 	if err := c.begin(ctx); err != nil {
 		return err
 	}
 	defer c.end()
-	if len(c.commands) == 0 {
-		return nil
+	if len(c.commands) > 0 {
+		c.result = c.submit()
 	}
-	if err := c.stage(); err != nil {
+	return c.result
+}
+
+func (l *commandList) submit() error {
+	if err := l.stage(); err != nil {
 		return err
 	}
-	err := c.record()
-	if err == nil {
-		err = c.recording.Submit()
+	if err := l.record(); err != nil {
+		return l.unstage(err)
 	}
-	if err != nil {
-		return c.finish(err)
-	}
-	c.submitted = true
-	return nil
+	return l.enqueue(l.recording, nil)
 }
 
 // Wait returns once the last submission has ended, with its error if it failed.
 // On success it fills the slices given to Download. If ctx ends first the work
 // goes on, and Wait can be called again.
+//
+// What failed work was to write cannot be used until it is written again:
+// any later work that reads it fails with the same kind of error.
 func (c *Commands) Wait(ctx context.Context) error {
 	if err := c.Err(); err != nil {
 		return err
@@ -51,14 +55,10 @@ func (c *Commands) Wait(ctx context.Context) error {
 		return err
 	}
 	defer c.end()
-	if !c.submitted {
+	if c.pending == nil {
 		return c.result
 	}
-	err := c.recording.Wait(ctx)
-	if err != nil && errors.Is(err, ctx.Err()) {
-		return err
-	}
-	return c.finish(err)
+	return c.finish(ctx)
 }
 
 // begin enters the device with the list idle. On success, end must follow.
@@ -69,7 +69,7 @@ func (c *Commands) begin(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if c.submitted {
+	if c.pending != nil {
 		if err := c.Wait(ctx); err != nil {
 			return err
 		}
@@ -82,20 +82,26 @@ func (c *Commands) end() {
 	runtime.KeepAlive(c)
 }
 
-// stage builds what is missing, pins the buffers and fills the uploads. On success, finish must follow.
+// stage builds what is missing, pins the buffers and fills the uploads. On success, enqueue or unstage must follow.
 func (l *commandList) stage() error {
 	if err := l.buildPipelines(); err != nil {
 		return err
 	}
-	if err := l.device.memory.pin(l.uses); err != nil {
+	if err := l.device.memory.pin(l.buffers); err != nil {
 		return err
 	}
 	for _, up := range l.uploads {
 		if err := up.staging.Write(up.host); err != nil {
-			return l.finish(err)
+			return l.unstage(err)
 		}
 	}
 	return nil
+}
+
+// unstage gives up a run that has not touched any tensor.
+func (l *commandList) unstage(err error) error {
+	l.device.memory.unpin(l.buffers)
+	return l.device.observe(err)
 }
 
 func (l *commandList) buildPipelines() error {
@@ -134,15 +140,28 @@ func (l *commandList) record() error {
 	return nil
 }
 
-// finish ends a run that stage began: it delivers the downloads, or records the failure.
-func (l *commandList) finish(err error) error {
+// enqueue submits a recording. Without one, it enters a run that has already ended with err.
+func (l *commandList) enqueue(recording driver.Recording, err error) error {
+	s := &submission{device: l.device, recording: recording, err: err, steps: l.steps, pinned: l.buffers, owned: l.owned}
+	if err := l.device.queue.submit(s); err != nil {
+		return err
+	}
+	l.pending = s
+	return nil
+}
+
+// finish waits for the pending submission and delivers its downloads.
+func (l *commandList) finish(ctx context.Context) error {
+	ended, err := l.pending.settle(ctx)
+	if !ended {
+		return err
+	}
 	for _, down := range l.downloads {
 		if err == nil {
 			err = down.staging.Read(down.host, down.skip)
 		}
 	}
-	l.device.memory.unpin(l.uses, err)
-	l.submitted, l.result = false, l.device.observe(err)
+	l.pending, l.result = nil, l.device.observe(err)
 	return err
 }
 
@@ -151,11 +170,8 @@ func (l *commandList) dropRecording() {
 	if l.recording == nil {
 		return
 	}
-	if l.submitted {
-		l.device.memory.unpin(l.uses, l.device.observe(l.recording.Wait(context.Background())))
-		l.submitted = false
-	}
+	l.pending.drain()
 	l.recording.Close()
-	l.recording, l.recorded = nil, 0
+	l.recording, l.recorded, l.pending = nil, 0, nil
 	l.device.track(l, false)
 }

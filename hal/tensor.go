@@ -26,8 +26,8 @@ type Tensor struct {
 
 // NewTensor allocates a row-major tensor. Its elements are undefined until they are written.
 func (d *Device) NewTensor(dtype DType, shape ...int) (Tensor, error) {
-	if d == nil {
-		return Tensor{}, errs.Invalid("NewTensor: the device is nil")
+	if err := d.check(); err != nil {
+		return Tensor{}, fmt.Errorf("NewTensor: %w", err)
 	}
 	t, err := newTensor(dtype, shape, func(bytes int) (*buffer, error) { return d.memory.allocate(bytes, driver.Storage) })
 	if err != nil {
@@ -187,14 +187,19 @@ func (t Tensor) Overlaps(other Tensor) bool {
 	if t.offset >= other.offset+other.Span() || other.offset >= t.offset+t.Span() {
 		return false
 	}
+	return !t.interleaves(other) && !other.interleaves(t)
+}
+
+// interleaves reports whether other lies wholly in the gaps that one of t's strides leaves.
+func (t Tensor) interleaves(other Tensor) bool {
 	for _, stride := range t.strides {
 		pitch := stride * t.dtype.Size()
 		gap := ((other.offset-t.offset)%pitch + pitch) % pitch
 		if gap >= t.widthWithin(pitch) && gap+other.widthWithin(pitch) <= pitch {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // widthWithin returns the bytes that the tensor covers when addresses are taken modulo pitch.

@@ -41,8 +41,7 @@ func Upload[T Element](c *Commands, to Tensor, from []T) {
 			return err
 		}
 		c.uploads = append(c.uploads, transfer{host: cast.Bytes(from), staging: staging})
-		c.addCopy(to.buffer, to.offset, staging, 0, to.Span())
-		return nil
+		return c.addCopy(accessTo(to, true), access{buffer: staging, to: to.Span()})
 	})
 }
 
@@ -59,8 +58,7 @@ func Download[T Element](c *Commands, to []T, from Tensor) {
 			return err
 		}
 		c.downloads = append(c.downloads, transfer{host: cast.Bytes(to), staging: staging, skip: skip})
-		c.addCopy(staging, 0, from.buffer, from.offset-skip, skip+from.Span())
-		return nil
+		return c.addCopy(access{buffer: staging, from: skip, to: skip + from.Span(), write: true}, accessTo(from, false))
 	})
 }
 
@@ -90,8 +88,7 @@ func (c *Commands) Copy(to, from Tensor) {
 			c.Copy(to, between)
 			return nil
 		}
-		c.addCopy(to.buffer, to.offset, from.buffer, from.offset, to.Span())
-		return nil
+		return c.addCopy(accessTo(to, true), accessTo(from, false))
 	})
 }
 
@@ -105,13 +102,14 @@ func (c *Commands) attempt(operation string, record func() error) {
 	}
 }
 
-func (c *Commands) addCopy(to *buffer, toOffset int, from *buffer, fromOffset, size int) {
-	size = roundUp(size, copyUnit)
-	command := &driver.Copy{To: to.Buffer, ToOffset: toOffset, From: from.Buffer, FromOffset: fromOffset, Size: size}
-	c.add(step{}, driver.Command{Copy: command}, []access{
-		{buffer: from, from: fromOffset, to: fromOffset + size},
-		{buffer: to, from: toOffset, to: toOffset + size, write: true},
-	})
+// addCopy copies the whole words that hold a range. Both ends start equally far into a word.
+func (c *Commands) addCopy(target, source access) error {
+	skip := source.from % copyUnit
+	return c.add(step{accesses: []access{source, target}}, driver.Command{Copy: &driver.Copy{
+		To: target.buffer.Buffer, ToOffset: target.from - skip,
+		From: source.buffer.Buffer, FromOffset: source.from - skip,
+		Size: roundUp(skip+source.to-source.from, copyUnit),
+	}})
 }
 
 func (c *Commands) checkContiguous(t Tensor) error {

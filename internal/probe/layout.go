@@ -74,7 +74,7 @@ func fitLayout(held []float32, rows, cols, lanes int) driver.FragmentLayout {
 	covered := 0
 	for bit := 1; bit < size; bit *= 2 {
 		index := int(held[bit])
-		if !(held[bit] >= 1 && held[bit] < float32(size)) || index&(index-1) != 0 || covered&index != 0 {
+		if float32(index) != held[bit] || index < 1 || index >= size || index&(index-1) != 0 || covered&index != 0 {
 			return driver.FragmentLayout{}
 		}
 		covered |= index

@@ -3,13 +3,19 @@
 package probe
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/lower"
 )
 
 // Qualify returns a driver with the capabilities that it has shown to work, and a
@@ -17,28 +23,54 @@ import (
 func Qualify(ctx context.Context, info driver.Info, opened driver.Device) (driver.Device, []string, error) {
 	caps := opened.Capabilities()
 	notes := findLayouts(ctx, info, opened, &caps)
-	err := selfTest(ctx, info, opened, caps)
-	for _, feature := range features {
-		if err != nil && feature.mask(&caps) {
-			notes = append(notes, fmt.Sprintf("%s: not used, after the self-test failed: %v", feature.name, err))
-			err = selfTest(ctx, info, opened, caps)
+	var (
+		tried       [][]string
+		first, last error
+	)
+	for _, masks := range retreats {
+		reduced, masked := without(caps, masks)
+		if slices.ContainsFunc(tried, func(names []string) bool { return slices.Equal(names, masked) }) {
+			continue
 		}
+		if last = selfTest(ctx, info, opened, reduced); last == nil {
+			for _, name := range masked {
+				notes = append(notes, fmt.Sprintf("%s: not used, after the self-test failed: %v", name, first))
+			}
+			return WithCapabilities(opened, reduced), notes, nil
+		}
+		// No feature is to blame for these.
+		if errors.Is(last, hal.ErrDeviceLost) || errors.Is(last, hal.ErrOutOfMemory) || ctx.Err() != nil {
+			break
+		}
+		tried, first = append(tried, masked), cmp.Or(first, last)
 	}
-	if err != nil {
-		return nil, notes, fmt.Errorf("the self-test failed: %w", err)
-	}
-	return WithCapabilities(opened, caps), notes, nil
+	return nil, notes, fmt.Errorf("the self-test failed: %w", last)
 }
 
-// features lists what can be given up, each before those that it builds on. A mask reports whether it changed anything.
-var features = []struct {
+// feature is something that a device can do without. Its mask reports whether it changed anything.
+type feature struct {
 	name string
 	mask func(*driver.Capabilities) bool
-}{
-	{"fragment layouts", ForgetLayouts},
-	{"matrix units", func(c *driver.Capabilities) (had bool) { had, c.Matrices = len(c.Matrices) > 0, nil; return had }},
-	{"subgroups", func(c *driver.Capabilities) (had bool) { had, c.SubgroupSize = c.SubgroupSize > 0, 0; return had }},
-	{"f16", func(c *driver.Capabilities) (had bool) { had, c.F16 = c.F16, false; return had }},
+}
+
+var (
+	layouts   = feature{"fragment layouts", ForgetLayouts}
+	matrices  = feature{"matrix units", func(c *driver.Capabilities) (had bool) { had, c.Matrices = len(c.Matrices) > 0, nil; return had }}
+	subgroups = feature{"subgroups", func(c *driver.Capabilities) (had bool) { had, c.SubgroupSize = c.SubgroupSize > 0, 0; return had }}
+	f16       = feature{"f16", func(c *driver.Capabilities) (had bool) { had, c.F16 = c.F16, false; return had }}
+)
+
+// retreats lists what to give up, from nothing to everything. Matrix units need both subgroups and f16.
+var retreats = [][]feature{{}, {layouts}, {matrices}, {matrices, subgroups}, {matrices, f16}, {matrices, subgroups, f16}}
+
+// without masks features out of capabilities, and names those that were there.
+func without(caps driver.Capabilities, features []feature) (reduced driver.Capabilities, masked []string) {
+	for _, f := range features {
+		if f.mask(&caps) {
+			masked = append(masked, f.name)
+		}
+	}
+	return caps, masked
 }
 
 // ForgetLayouts removes the fragment layouts from capabilities, and reports whether there were any.
@@ -73,7 +105,7 @@ func selfTest(ctx context.Context, info driver.Info, opened driver.Device, caps 
 	return first
 }
 
-// WithCapabilities returns a driver that reports other capabilities than its own.
+// WithCapabilities returns a driver that reports other capabilities than its own, and emulates f16 if they lack it.
 func WithCapabilities(opened driver.Device, caps driver.Capabilities) driver.Device {
 	return amended{Device: opened, caps: caps}
 }
@@ -84,6 +116,17 @@ type amended struct {
 }
 
 func (a amended) Capabilities() driver.Capabilities { return a.caps }
+
+func (a amended) NewProgram(name string, module *ir.Module) (driver.Program, error) {
+	// The driver itself emulates only what it knows that it lacks.
+	if module.Needs.F16 && !a.caps.F16 && a.Device.Capabilities().F16 {
+		var err error
+		if module, err = lower.EmulateF16(module); err != nil {
+			return nil, errs.Unsupported("%w", err)
+		}
+	}
+	return a.Device.NewProgram(name, module)
+}
 
 func (a amended) Time(commands []driver.Command) ([]time.Duration, error) {
 	return driver.Time(a.Device, commands)
