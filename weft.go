@@ -85,7 +85,7 @@ type Adapter struct {
 }
 
 // Devices probes and tests every adapter of every backend, and returns them in
-// order of preference. The options decide only which is Chosen.
+// the order in which Open considers them. The options decide only which is Chosen.
 func Devices(options ...Option) ([]Adapter, error) {
 	s, err := newSettings(backends(), options)
 	if err != nil {

@@ -1,0 +1,113 @@
+package hal_test
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"log"
+	"testing/fstest"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/hal"
+)
+
+// A real program keeps its kernels in .wgsl files, and hands NewLibrary an embed.FS.
+var library = hal.NewLibrary(fstest.MapFS{"scale.wgsl": {Data: []byte(`
+var<uniform> factor: u32;
+var<storage, read> x: array<u32>;
+var<storage, read_write> y: array<u32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < arrayLength(&y) { y[id.x] = factor * x[id.x]; }
+}`)}})
+
+// scale records y = factor·x. A GPU runs the WGSL, and the CPU the Go function.
+func scale(cmd *hal.Commands, y, x hal.Tensor, factor uint32) {
+	onHost := func(host hal.Host) {
+		in, out := host.Bytes(x), host.Bytes(y)
+		host.Parallel(y.Len(), func(from, to int) {
+			for i := from; i < to; i++ {
+				binary.LittleEndian.PutUint32(out[4*i:], factor*binary.LittleEndian.Uint32(in[4*i:]))
+			}
+		})
+	}
+	cmd.Dispatch(hal.Dispatch{
+		Program: hal.Program{Library: library, Path: "scale.wgsl", Go: onHost},
+		Grid:    []int{(y.Len() + 63) / 64},
+		In:      map[string]hal.Tensor{"x": x},
+		Out:     map[string]hal.Tensor{"y": y},
+		Params:  map[string]any{"factor": factor},
+	})
+}
+
+// A kernel with both a WGSL and a Go form runs on any device.
+func Example_customKernel() {
+	ctx := context.Background()
+	device, err := weft.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+	x, err := hal.FromSlice(ctx, device, hal.U32, []uint32{1, 2, 3}, 3)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	cmd := device.Commands()
+	defer cmd.Close()
+	scale(cmd, x, x, 10)
+	if err := cmd.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(hal.Read[uint32](ctx, x))
+	// Output: [10 20 30] <nil>
+}
+
+// A list is recorded once. Each run reads the uploaded slice again, and fills the downloaded one.
+func Example_replay() {
+	device, err := weft.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+
+	input, output := make([]uint32, 2), make([]uint32, 2)
+	cmd := device.Commands()
+	defer cmd.Close()
+	x, y := cmd.Scratch(hal.U32, 2), cmd.Scratch(hal.U32, 2)
+	hal.Upload(cmd, x, input)
+	scale(cmd, y, x, 3)
+	hal.Download(cmd, output, y)
+
+	for step := range uint32(3) {
+		input[0], input[1] = step, 100*step
+		if err := cmd.Run(context.Background()); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(output)
+	}
+	// Output:
+	// [0 0]
+	// [3 300]
+	// [6 600]
+}
+
+func ExampleTensor_Slice() {
+	ctx := context.Background()
+	device, err := weft.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+	x, err := hal.FromSlice(ctx, device, hal.F32, []float32{1, 2, 3, 4, 5, 6}, 2, 3)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Println(hal.Read[float32](ctx, x.Slice(1, 1, 3)))
+	fmt.Println(x.Slice(1, 1, 4).Err())
+	// Output:
+	// [2 3 5 6] <nil>
+	// Slice: [1, 4) is not within axis 1 of f32[2 3]
+}

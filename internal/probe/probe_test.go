@@ -1,0 +1,138 @@
+package probe_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/haltest"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/testdevice"
+)
+
+// faulty is a real driver on which some programs write nothing, or fail to build.
+type faulty struct {
+	driver.Device
+	affects      func(name string, needs ir.Needs) bool
+	whenBuilding bool
+}
+
+type idleProgram struct{}
+
+func (idleProgram) Close() {}
+
+func (f faulty) NewProgram(name string, module *ir.Module) (driver.Program, error) {
+	switch {
+	case !f.affects(name, module.Needs):
+		return f.Device.NewProgram(name, module)
+	case f.whenBuilding:
+		return nil, errs.Unsupported("the compiler gave up")
+	}
+	return idleProgram{}, nil
+}
+
+func (f faulty) Record(commands []driver.Command) (driver.Recording, error) {
+	var kept []driver.Command
+	for _, command := range commands {
+		if command.Copy != nil || command.Dispatch.Program != (idleProgram{}) {
+			command.Barrier = true
+			kept = append(kept, command)
+		}
+	}
+	return f.Device.Record(kept)
+}
+
+// features names what a device may lose.
+func features(caps hal.Capabilities) map[string]bool {
+	return map[string]bool{
+		"f16":              caps.F16,
+		"subgroups":        caps.SubgroupSize > 0,
+		"matrix units":     len(caps.Matrices) > 0,
+		"fragment layouts": probe.ForgetLayouts(&caps),
+	}
+}
+
+func TestOnlyTheFaultyFeatureIsMasked(t *testing.T) {
+	for _, c := range []struct {
+		feature    string
+		dependents []string
+		affects    func(name string, needs ir.Needs) bool
+	}{
+		{"f16", []string{"matrix units", "fragment layouts"}, func(_ string, needs ir.Needs) bool { return needs.F16 }},
+		{"subgroups", []string{"matrix units", "fragment layouts"}, func(_ string, needs ir.Needs) bool { return needs.Subgroups }},
+		{"matrix units", []string{"fragment layouts"}, func(_ string, needs ir.Needs) bool { return len(needs.Fragments) > 0 }},
+		{"fragment layouts", nil, func(name string, _ ir.Needs) bool { return strings.Contains(name, "RESULT_IN_REGISTERS=true") }},
+	} {
+		t.Run(c.feature, func(t *testing.T) {
+			info, opened := testdevice.Driver(t, "vulkan")
+			defer opened.Close()
+			want := features(opened.Capabilities())
+			if !want[c.feature] {
+				require.Empty(t, os.Getenv("WEFT_TEST_MATRICES"), "this driver should have %s", c.feature)
+				t.Skipf("%v has no %s", info, c.feature)
+			}
+			for _, name := range append(c.dependents, c.feature) {
+				want[name] = false
+			}
+
+			qualified, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: c.affects})
+			require.NoError(t, err)
+			require.Equal(t, want, features(qualified.Capabilities()))
+			require.Contains(t, strings.Join(notes, "\n"), c.feature+": not used, after the self-test failed: ")
+		})
+	}
+}
+
+func TestAShapeWhoseProbeFailsIsDropped(t *testing.T) {
+	info, opened := testdevice.Driver(t, "vulkan")
+	defer opened.Close()
+	caps := opened.Capabilities()
+	caps.Matrices = []driver.MatrixShape{{M: 8, N: 8, K: 8}}
+	isProbe := func(name string, _ ir.Needs) bool { return strings.HasPrefix(name, "probe.wgsl") }
+	claiming := faulty{Device: probe.WithCapabilities(opened, caps), affects: isProbe, whenBuilding: true}
+
+	qualified, notes, err := probe.Qualify(t.Context(), info, claiming)
+	require.NoError(t, err)
+	caps.Matrices = nil
+	require.Equal(t, caps, qualified.Capabilities())
+	require.Len(t, notes, 1)
+	require.Regexp(t, "^matrix shape 8×8×8: not used.*the compiler gave up", notes[0])
+}
+
+func TestADeviceThatIsAlwaysWrongIsRefused(t *testing.T) {
+	info, opened := testdevice.Driver(t, "vulkan")
+	defer opened.Close()
+	_, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: func(string, ir.Needs) bool { return true }})
+	require.ErrorContains(t, err, "the self-test failed: matmul_vector")
+	require.Empty(t, notes, "no feature is to blame")
+}
+
+func TestASoundDeviceLosesNothingAndKeepsNothing(t *testing.T) {
+	for _, backend := range testdevice.Backends() {
+		t.Run(backend, func(t *testing.T) {
+			require.Empty(t, testdevice.Notes(t, backend))
+			info, opened := testdevice.Driver(t, backend)
+			defer opened.Close()
+			counted := haltest.Wrap(t, opened)
+			qualified, _, err := probe.Qualify(t.Context(), info, counted)
+			require.NoError(t, err)
+			require.Equal(t, opened.Capabilities(), qualified.Capabilities())
+			require.Zero(t, counted.Live())
+		})
+	}
+}
+
+func TestRunningOutOfMemoryMasksNoFeature(t *testing.T) {
+	info, opened := testdevice.Driver(t, "cpu")
+	defer opened.Close()
+	failing := haltest.Wrap(t, opened, func(caps *hal.Capabilities) { caps.F16 = true })
+	failing.FailSubmission(hal.ErrOutOfMemory)
+	_, _, err := probe.Qualify(t.Context(), info, failing)
+	require.ErrorIs(t, err, hal.ErrOutOfMemory)
+}
