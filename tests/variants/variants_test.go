@@ -1,0 +1,123 @@
+package variants
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/shader/spirv"
+	"github.com/weft/weft/internal/shader/spirv/spirvtest"
+	"github.com/weft/weft/internal/shader/wgsl"
+)
+
+// Emulating f16 can widen workgroup memory after recording has checked it, and the probe is not recorded at all.
+func TestVariantsFitTheirDevices(t *testing.T) {
+	for _, s := range surveys(t) {
+		caps := s.Capabilities
+		for _, v := range s.variants {
+			name, size, needs := fmt.Sprint(s.Name, ": ", v), v.module.WorkgroupSize, v.module.Needs
+			assert.LessOrEqual(t, v.module.WorkgroupBytes(), caps.Limits.WorkgroupBytes, name)
+			assert.LessOrEqual(t, size[0]*size[1]*size[2], caps.Limits.Invocations, name)
+			for axis, limit := range caps.Limits.WorkgroupSize {
+				assert.LessOrEqual(t, size[axis], limit, name)
+			}
+			assert.LessOrEqual(t, len(v.module.Tensors), caps.Limits.Slots, name)
+			assert.True(t, caps.F16 || !needs.F16, "%s needs f16", name)
+			if needs.Subgroups || len(needs.Fragments) > 0 {
+				require.Positive(t, caps.SubgroupSize, name)
+				assert.Zero(t, size[0]%caps.SubgroupSize, "%s has a partial subgroup", name)
+			}
+		}
+	}
+}
+
+func TestSPIRVIsValid(t *testing.T) {
+	all := surveys(t)
+	for _, path := range entryPoints(t) {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel()
+			seen := map[string]bool{}
+			for _, s := range all {
+				for _, v := range s.variants {
+					name := fmt.Sprintf("%v, native f16 %t", v, s.Capabilities.F16)
+					if v.Path == path && !seen[name] {
+						seen[name] = true
+						validate(t, name, v, s.Capabilities)
+					}
+				}
+			}
+		})
+	}
+}
+
+func validate(t *testing.T, name string, v variant, caps hal.Capabilities) {
+	defer func() {
+		if t.Failed() {
+			t.Log("the variant is", name)
+		}
+	}()
+	binary, err := spirv.Emit(v.module, spirv.Options{MemoryModel: len(caps.Matrices) > 0, RoundF16ToEven: caps.F16})
+	require.NoError(t, err)
+	spirvtest.Validate(t, binary.Words)
+}
+
+func TestPortableVariantsAreStandardWGSL(t *testing.T) {
+	for _, v := range webGPU(t).variants {
+		_, err := wgsl.Emit(v.module, wgsl.Options{})
+		assert.NoError(t, err, v.String())
+	}
+}
+
+func TestMatrixUnitsAreUsedWherePresent(t *testing.T) {
+	for _, s := range surveys(t) {
+		for _, name := range []string{
+			"matmul_affine4_m8", "matmul_affine4_m64", "matmul_affine4_m512", "matmul_affine4_m4096",
+			"attention_full", "attention_causal", "attention_d64",
+		} {
+			require.NotEmpty(t, s.benchmarks[name], name)
+			used := slices.ContainsFunc(s.benchmarks[name], cases.UsesMatrixUnits)
+			assert.Equal(t, len(s.Capabilities.Matrices) > 0, used, "%s runs %s as %v", s.Name, name, s.benchmarks[name])
+		}
+	}
+}
+
+func TestEveryKernelIsCovered(t *testing.T) {
+	for _, path := range entryPoints(t) {
+		covered := slices.ContainsFunc(surveys(t), func(s *survey) bool { return s.runs(path) })
+		assert.True(t, covered, "no case runs %s on any described device", path)
+	}
+}
+
+// With TestEveryKernelIsCovered, this leaves out only the kernels that need an optional feature.
+func TestEveryPortableKernelHasAGeneratedTwin(t *testing.T) {
+	paths, err := filepath.Glob("../../wgsl/generated/*.wgsl")
+	require.NoError(t, err)
+	var headers strings.Builder
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		header, _, _ := strings.Cut(string(content), "\n")
+		fmt.Fprintln(&headers, header)
+	}
+	for _, path := range entryPoints(t) {
+		if webGPU(t).runs(path) {
+			assert.Contains(t, headers.String(), " from "+path+". ", "give it a case in cases.Check, and run `go generate ./wgsl`")
+		}
+	}
+}
+
+func webGPU(t *testing.T) *survey {
+	t.Helper()
+	all := surveys(t)
+	index := slices.IndexFunc(all, func(s *survey) bool { return s.Name == "webgpu" })
+	require.GreaterOrEqual(t, index, 0)
+	return all[index]
+}
