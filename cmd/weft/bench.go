@@ -12,8 +12,7 @@ import (
 	"github.com/weft/weft/internal/cases"
 )
 
-func newBenchCommand(choice *deviceChoice) *cobra.Command {
-	all := newSuite(cases.Benchmarks, cases.ModelBenchmarks)
+func newBenchCommand(choice *deviceChoice, all suite, method cases.Method) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "bench [NAME...]",
@@ -38,7 +37,7 @@ func newBenchCommand(choice *deviceChoice) *cobra.Command {
 			} else {
 				report = benchTable(command.OutOrStdout(), device.Info(), picked.nameWidth())
 			}
-			return picked.run(command.Context(), device, cases.Benchmark, func(o outcome) error {
+			return picked.run(command.Context(), device, method, func(o outcome) error {
 				if o.err != nil {
 					_, err := fmt.Fprintf(command.ErrOrStderr(), "%s failed: %s\n", o.name, oneLine(o.err))
 					return err

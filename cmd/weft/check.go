@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,7 +47,7 @@ func checkTable(w io.Writer, device string, nameWidth int) func(outcome) error {
 			_, err := fmt.Fprintf(w, "FAIL  %-*s  %s\n", nameWidth, o.name, oneLine(o.err))
 			return err
 		}
-		variant := describeVariant(o.Programs, kernelName)
+		variant := strings.Join(describeSteps(o.Programs, kernelName), " + ")
 		if o.problem == nil {
 			variant = fmt.Sprintf("%d blocks, %.0f tokens/s", o.model.Dimensions.Layers, o.tokensPerSecond())
 		}

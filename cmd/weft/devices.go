@@ -12,8 +12,6 @@ import (
 	"github.com/weft/weft"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
-	"github.com/weft/weft/internal/cases"
-	"github.com/weft/weft/internal/paper"
 )
 
 func newDevicesCommand(choice *deviceChoice) *cobra.Command {
@@ -56,54 +54,62 @@ func standing(adapters []weft.Adapter, index int) string {
 	case chosen < 0 || index < chosen:
 		return "passed over: another backend or device was asked for"
 	case adapter.Info.Kind == driver.Software && adapters[chosen].Info.Kind != driver.Software:
-		return "passed over: a software GPU is slower than the cpu backend; --backend " + adapter.Info.Backend + " accepts one"
+		return "passed over: a software GPU is slower than the cpu backend, and is used only with --backend or --device"
 	}
 	return fmt.Sprintf("passed over: %v comes first", adapters[chosen].Info)
 }
 
 func printAdapter(w io.Writer, adapter weft.Adapter, standing string) {
-	field := func(name, value string) { fmt.Fprintf(w, "  %-18s %s\n", name, value) }
 	if adapter.Info.Name == "" {
 		fmt.Fprintln(w, adapter.Info.Backend)
-		field("status", standing)
+		printField(w, "status", standing)
 		return
 	}
 	fmt.Fprintln(w, adapter.Info)
-	field("status", standing)
-	field("kind", adapter.Info.Kind.String())
+	printField(w, "status", standing)
+	printField(w, "kind", adapter.Info.Kind.String())
 	if adapter.Info.Driver != "" {
-		field("driver", adapter.Info.Driver)
+		printField(w, "driver", adapter.Info.Driver)
 	}
 	for _, note := range adapter.Notes {
-		field("note", note)
+		printField(w, "note", note)
 	}
 	if adapter.Err != nil {
 		return
 	}
-	printCapabilities(field, adapter.Capabilities)
+	printCapabilities(w, adapter.Capabilities)
 	if adapter.Capabilities.WGSL {
-		printVariants(field, adapter.Capabilities)
+		printVariants(w, adapter.Capabilities)
 	}
 }
 
-func printCapabilities(field func(name, value string), caps hal.Capabilities) {
+// printField prints a name beside the first of some lines.
+func printField(w io.Writer, name string, lines ...string) {
+	for _, line := range lines {
+		fmt.Fprintf(w, "  %-19s %s\n", name, line)
+		name = ""
+	}
+}
+
+func printCapabilities(w io.Writer, caps hal.Capabilities) {
 	limits := caps.Limits
-	field("features", describeFeatures(caps))
-	field("memory", fmt.Sprintf("%s; %s a buffer, %s a binding", describeBytes(limits.MemoryBytes),
-		describeBytes(limits.BufferBytes), describeBytes(limits.BindingBytes)))
+	printField(w, "features", describeFeatures(caps))
+	printField(w, "memory", describeBytes(limits.MemoryBytes))
 	if !caps.WGSL {
 		return
 	}
-	field("workgroup", fmt.Sprintf("%d threads within %s; %s of memory", limits.Invocations,
+	printField(w, "buffer", fmt.Sprintf("%s, of which a dispatch reaches %s", describeBytes(limits.BufferBytes), describeBytes(limits.BindingBytes)))
+	printField(w, "workgroup", fmt.Sprintf("%d threads within %s; %s of memory", limits.Invocations,
 		describeSize(limits.WorkgroupSize), describeBytes(limits.WorkgroupBytes)))
-	field("dispatch", fmt.Sprintf("%s workgroups; %d buffers", describeSize(limits.Grid), limits.Slots))
+	printField(w, "dispatch", fmt.Sprintf("%s workgroups; %d buffers", describeSize(limits.Grid), limits.Slots))
 	if len(caps.Matrices) == 0 {
-		field("matrices", "none")
+		printField(w, "matrices", "none")
 	}
 	for _, shape := range caps.Matrices {
-		field("matrix "+describeSize([3]int{shape.M, shape.N, shape.K}), "left    "+describeLayout(shape.Left))
-		field("", "right   "+describeLayout(shape.Right))
-		field("", "result  "+describeLayout(shape.Result))
+		printField(w, "matrix "+describeSize([3]int{shape.M, shape.N, shape.K}),
+			"left    "+describeLayout(shape.Left),
+			"right   "+describeLayout(shape.Right),
+			"result  "+describeLayout(shape.Result))
 	}
 }
 
@@ -153,25 +159,4 @@ func describeLayout(layout driver.FragmentLayout) string {
 		return cmp.Or(strings.Join(words, " "), "none")
 	}
 	return fmt.Sprintf("lane bits: %s; element bits: %s", steps(layout.Lane), steps(layout.Element))
-}
-
-// typical is the problems whose variants are shown: those of a model of a few billion 4-bit weights.
-var typical = []cases.Case{
-	{Name: "matmul, 1 token", Problem: cases.MatMul{M: 1, Matrix: cases.Matrix{N: 4096, K: 2048}}},
-	{Name: "matmul, 8 tokens", Problem: cases.MatMul{M: 8, Matrix: cases.Matrix{N: 4096, K: 2048}}},
-	{Name: "matmul, 512 tokens", Problem: cases.MatMul{M: 512, Matrix: cases.Matrix{N: 4096, K: 2048}}},
-	{Name: "attention, prompt", Problem: cases.Attention{Queries: 512, Keys: 512, Heads: 32, KeyHeads: 8, Width: 128, Causal: true}},
-	{Name: "attention, decode", Problem: cases.Attention{Queries: 1, Keys: 2048, Heads: 32, KeyHeads: 8, Width: 128, Causal: true}},
-}
-
-func printVariants(field func(name, value string), caps hal.Capabilities) {
-	device := paper.Open(caps)
-	defer device.Close()
-	for _, c := range typical {
-		if programs, err := cases.Programs(device, c.Problem); err != nil {
-			field(c.Name, "cannot run: "+oneLine(err))
-		} else {
-			field(c.Name, describeVariant(programs, kernelWithTiles))
-		}
-	}
 }

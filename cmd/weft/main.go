@@ -16,6 +16,7 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cases"
 )
 
 const (
@@ -61,9 +62,11 @@ func newRootCommand() *cobra.Command {
 	flags.StringVar(&choice.backend, "backend", "", "use only this `backend`: vulkan, wgpu or cpu (default $WEFT_BACKEND, or the best)")
 	flags.StringVar(&choice.name, "device", "", "use only an adapter whose `name` contains this text (default $WEFT_DEVICE, or the best)")
 	root.AddCommand(
-		newBenchCommand(&choice),
+		newApplyCommand(&choice),
+		newBenchCommand(&choice, newSuite(cases.Benchmarks, cases.ModelBenchmarks), cases.Benchmark),
 		newCheckCommand(&choice),
 		newDevicesCommand(&choice),
+		newGenerateCommand(&choice),
 	)
 	return root
 }
@@ -76,6 +79,16 @@ func (c *deviceChoice) options() []weft.Option {
 }
 
 func (c *deviceChoice) open() (*hal.Device, error) { return weft.Open(c.options()...) }
+
+// takes requires one argument for each name, and says which they are.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) == len(names) {
+			return nil
+		}
+		return fmt.Errorf("%s takes %s, and was given %q; see `%s --help`", command.Name(), strings.Join(names, " and "), args, command.CommandPath())
+	}
+}
 
 // oneLine joins the lines of an error, of which errors.Join and drivers make several.
 func oneLine(err error) string {

@@ -2,25 +2,69 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/paper"
 )
 
-// describeVariant lists the programs that one operation runs, each once.
-func describeVariant(programs []hal.Program, describe func(hal.Program) string) string {
+// typical is the problems whose variants `weft devices` shows: those of a model of a few billion 4-bit weights.
+var typical = []cases.Case{
+	{Name: "matmul, 1 token", Problem: cases.MatMul{M: 1, Matrix: typicalWeights}},
+	{Name: "matmul, 8 tokens", Problem: cases.MatMul{M: 8, Matrix: typicalWeights}},
+	{Name: "matmul, 512 tokens", Problem: cases.MatMul{M: 512, Matrix: typicalWeights}},
+	{Name: "attention, prompt", Problem: cases.Attention{Queries: 512, Keys: 512, Heads: 32, KeyHeads: 8, Width: 128, Causal: true}},
+	{Name: "attention, decode", Problem: cases.Attention{Queries: 1, Keys: 2048, Heads: 32, KeyHeads: 8, Width: 128, Causal: true}},
+}
+
+var typicalWeights = cases.Matrix{N: 4096, K: 2048}
+
+// printVariants shows each step of the typical problems, without building a pipeline.
+func printVariants(w io.Writer, caps hal.Capabilities) {
+	device := paper.Open(caps)
+	defer device.Close()
+	for _, c := range typical {
+		programs, err := cases.Programs(device, c.Problem)
+		if err != nil {
+			printField(w, c.Name, "cannot run: "+oneLine(err))
+			continue
+		}
+		printField(w, c.Name, describeSteps(programs, kernelWithTiles)...)
+	}
+}
+
+// describeSteps lists the programs that one operation runs, each once.
+func describeSteps(programs []hal.Program, describe func(hal.Program) string) []string {
 	var steps []string
 	for _, program := range programs {
 		if step := describe(program); !slices.Contains(steps, step) {
 			steps = append(steps, step)
 		}
 	}
-	return strings.Join(steps, " + ")
+	return steps
 }
 
 func kernelName(program hal.Program) string { return strings.TrimSuffix(program.Name(), ".wgsl") }
 
 func kernelWithTiles(program hal.Program) string {
-	return fmt.Sprint(program)
+	words, constants := []string{kernelName(program)}, program.Constants
+	if cases.UsesMatrixUnits(program) {
+		words = append(words, fmt.Sprintf("on %v×%v×%v", constants["FRAGMENT_M"], constants["FRAGMENT_N"], constants["FRAGMENT_K"]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(constants)) {
+		if size, isNumber := constants[name].(int); isNumber && isTile(name) {
+			words = append(words, fmt.Sprintf("%s=%d", strings.ToLower(name), size))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// isTile reports whether a constant is a choice, and does not just describe the data or the device.
+func isTile(name string) bool {
+	described := []string{"FORMAT", "FLOAT", "WIDTH", "SUBGROUP", "STEP_BLOCKS", "BLOCK_OCTETS"}
+	return !slices.Contains(described, name) && !strings.HasPrefix(name, "FRAGMENT_") && !strings.HasSuffix(name, "_LAYOUT")
 }

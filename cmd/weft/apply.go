@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/checkpoint"
+)
+
+func newApplyCommand(choice *deviceChoice) *cobra.Command {
+	return &cobra.Command{
+		Use:   "apply IN OUT",
+		Short: "Run one operation on the tensors of a safetensors file",
+		Long: "Run the operation that the metadata of IN names as \"op\", and write its result to OUT as the F32 tensor \"out\".\n" +
+			"The operations are " + listKeys(operations) + ". docs/command.md gives their tensors.",
+		Args: takes("IN", "OUT"),
+		RunE: func(command *cobra.Command, args []string) error {
+			out, err := applyFile(command.Context(), choice, args[0])
+			if err != nil {
+				return err
+			}
+			err = writeAtomically(args[1], func(w io.Writer) error {
+				return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{out}, nil)
+			})
+			if err != nil {
+				return fmt.Errorf("writing %s: %w", args[1], err)
+			}
+			return nil
+		},
+	}
+}
+
+func applyFile(ctx context.Context, choice *deviceChoice, path string) (checkpoint.Tensor, error) {
+	file, err := checkpoint.OpenSafetensors(path)
+	if err != nil {
+		return checkpoint.Tensor{}, err
+	}
+	defer file.Close()
+	device, err := choice.open()
+	if err != nil {
+		return checkpoint.Tensor{}, err
+	}
+	defer device.Close()
+
+	out, err := apply(&job{ctx: ctx, device: device, file: file, dir: filepath.Dir(path)})
+	if err != nil {
+		return out, fmt.Errorf("%s: %w", path, err)
+	}
+	return out, nil
+}
+
+// writeAtomically replaces a file once write has succeeded, and otherwise leaves no trace.
+func writeAtomically(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil {
+		// A rename would replace a device or a link, and not write to it.
+		if !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+	}
+	// os.CreateTemp would hide the result from all but its owner.
+	temporary := filepath.Join(filepath.Dir(path), ".weft-"+rand.Text())
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err // without a name that the user never gave
+	}
+	defer os.Remove(temporary)
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}

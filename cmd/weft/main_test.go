@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const testdata = "../../testdata"
+
+// ran is what a command line did.
+type ran struct {
+	status         int
+	stdout, stderr string
+}
+
+func runWith(ctx context.Context, stdin io.Reader, args ...string) ran {
+	var stdout, stderr strings.Builder
+	status := run(ctx, args, stdin, &stdout, &stderr)
+	return ran{status, stdout.String(), stderr.String()}
+}
+
+func succeeds(t *testing.T, args ...string) ran {
+	t.Helper()
+	r := runWith(t.Context(), strings.NewReader(""), args...)
+	require.Zero(t, r.status, "%s%s", r.stdout, r.stderr)
+	return r
+}
+
+// fails requires a command to print nothing on stdout, and to end stderr with one line that holds a text.
+func fails(t *testing.T, want string, args ...string) {
+	t.Helper()
+	r := runWith(t.Context(), strings.NewReader(""), args...)
+	require.Equal(t, exitFailed, r.status, r.stderr)
+	assert.Empty(t, r.stdout)
+	assert.Regexp(t, `^(device: .*\n)?weft: .*\n$`, r.stderr)
+	assert.Contains(t, r.stderr, want)
+}
+
+func TestBadCommandLines(t *testing.T) {
+	for want, args := range map[string][]string{
+		`unknown command "chek" for "weft"; Did you mean this? check`: {"chek"},
+
+		"unknown flag: --fast":          {"check", "--fast"},
+		`unknown command "matmul"`:      {"check", "matmul"},
+		`there is no backend "cuda"`:    {"check", "--backend", "cuda"},
+		`there is no backend "opencl"`:  {"devices", "--backend", "opencl"},
+		"no device matches":             {"check", "--backend", "cpu", "--device", "no such adapter"},
+		"apply takes IN and OUT":        {"apply", "in.safetensors"},
+		"generate takes one PROMPT":     {"generate", "two", "words"},
+		"the cases are matmul_affine4_": {"bench", "attention", "softmax"},
+	} {
+		t.Run(args[0], func(t *testing.T) { fails(t, want, args...) })
+	}
+}
+
+func TestInterruption(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	silent, writer := io.Pipe()
+	defer writer.Close()
+	for _, args := range [][]string{
+		{"check"},
+		{"generate", "--model", chatModel(t, nil), "-"},
+		{"generate", "--model", chatModel(t, nil), "weft"},
+	} {
+		r := runWith(ctx, silent, append(args, "--backend", "cpu")...)
+		assert.Equal(t, exitInterrupted, r.status, args)
+		assert.Regexp(t, `weft: interrupted\n$`, r.stderr, args)
+	}
+}
+
+func TestOneLine(t *testing.T) {
+	assert.Equal(t, "no device: lost; too old", oneLine(errors.Join(errors.New("no device:\n\n\tlost"), errors.New("too old\n"))))
+}

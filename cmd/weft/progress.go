@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// downloadProgress shows the files of a download, one after another: a bar each on a terminal, and plain lines elsewhere.
+type downloadProgress struct {
+	w        io.Writer
+	terminal bool
+
+	file    string
+	bar     *progressbar.ProgressBar
+	printed int64 // the percentage of the last plain line
+}
+
+func newDownloadProgress(w io.Writer) *downloadProgress {
+	file, isFile := w.(*os.File)
+	return &downloadProgress{w: w, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+}
+
+func (p *downloadProgress) report(file string, done, total int64) {
+	if file != p.file {
+		p.finish()
+		p.start(file, total)
+	}
+	switch {
+	case p.bar != nil:
+		_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop
+	case total >= largeFile:
+		if percent := done * 10 / total * 10; percent > p.printed {
+			p.printed = percent
+			fmt.Fprintf(p.w, "downloading %s: %d%%\n", file, percent)
+		}
+	}
+}
+
+// largeFile is the size from which a file gets a plain line for each tenth.
+const largeFile = 32 << 20
+
+func (p *downloadProgress) start(file string, total int64) {
+	p.file, p.printed = file, 0
+	if !p.terminal || total <= 0 {
+		fmt.Fprintf(p.w, "downloading %s (%s)\n", file, describeBytes(int(total)))
+		return
+	}
+	p.bar = progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(p.w),
+		progressbar.OptionSetDescription(file),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionUseIECUnits(true),
+		progressbar.OptionShowCount(),
+		progressbar.OptionFullWidth(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+	)
+}
+
+// finish ends the line of a bar, whether or not its file is complete.
+func (p *downloadProgress) finish() {
+	if p.bar != nil {
+		fmt.Fprintln(p.w)
+		p.bar = nil
+	}
+}
