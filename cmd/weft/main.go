@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,10 +25,16 @@ const (
 	exitInterrupted = 130 // as shells report Ctrl-C
 )
 
+// gracePeriod bounds the clean-up after Ctrl-C. Closing a device waits for its submitted work, which can take minutes.
+const gracePeriod = 2 * time.Second
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second Ctrl-C ends the process at once, even inside a driver.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		stop() // so that a second Ctrl-C ends the process at once
+		time.Sleep(gracePeriod)
+		os.Exit(interrupted(os.Stderr))
+	})
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -42,12 +49,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(stderr, "weft: interrupted")
-		return exitInterrupted
+		return interrupted(stderr)
 	default:
 		fmt.Fprintln(stderr, "weft:", oneLine(err))
 		return exitFailed
 	}
+}
+
+func interrupted(stderr io.Writer) int {
+	fmt.Fprintln(stderr, "weft: interrupted")
+	return exitInterrupted
 }
 
 func newRootCommand() *cobra.Command {

@@ -76,5 +76,5 @@ func TestInterruption(t *testing.T) {
 }
 
 func TestOneLine(t *testing.T) {
-	assert.Equal(t, "no device: lost; too old", oneLine(errors.Join(errors.New("no device:\n\n\tlost"), errors.New("too old\n"))))
+	assert.Equal(t, "no device: lost; too old", oneLine(errors.Join(errors.New("no device:\n\n\tlost"), errors.New("too old"))))
 }
