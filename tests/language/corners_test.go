@@ -8,8 +8,7 @@ import (
 	"github.com/weft/weft/hal"
 )
 
-// SPIR-V leaves these cases undefined, and the SPIR-V target settles them.
-// The bundled wgpu hands them to the driver as they are, so only Vulkan is held to them.
+// SPIR-V leaves these cases undefined, and the compiler settles them.
 
 func TestIntegerCorners(t *testing.T) {
 	var checks []check
@@ -18,9 +17,10 @@ func TestIntegerCorners(t *testing.T) {
 		checks = slices.Concat(checks, divisions(values, s.of(-1, 0, 2)), bitFields(values, fields, fields))
 	}
 	checks = append(checks, check{"a / -1", i32, []operand{i32.of(math.MinInt32, 7)}, func(x []float64) float64 { return -x[0] }, 0})
-	onVulkan(t, func(t *testing.T, device *hal.Device) { runChecks(t, device, checks) })
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) { runChecks(t, device, checks) })
 }
 
+// The bundled wgpu hands these to the driver as they are, so only Vulkan is held to them.
 func TestFloatCorners(t *testing.T) {
 	saturates := func(from operand, to scalar, low, high float64) check {
 		return check{"T(a)", to, []operand{from}, func(x []float64) float64 { return min(max(math.Trunc(x[0]), low), high) }, 0}

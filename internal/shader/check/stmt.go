@@ -84,7 +84,7 @@ func (c *checker) statement(s syntax.Stmt) (ir.Stmt, exits) {
 	case *syntax.Switch:
 		return c.switchStatement(s)
 	case *syntax.For:
-		if s.Unroll {
+		if s.Unroll && (s.UnrollIf == nil || requireConstant(c.condition(s.UnrollIf), "the condition of @unroll").value.isTrue()) {
 			return c.unroll(s)
 		}
 		return c.forStatement(s)

@@ -225,11 +225,12 @@ type (
 	// For is a for or a while loop. Every part but Body may be nil.
 	For struct {
 		At
-		Unroll bool
-		Init   Stmt
-		Cond   Expr
-		Update Stmt
-		Body   *Block
+		Unroll   bool
+		UnrollIf Expr // the condition of @unroll, if it has one
+		Init     Stmt
+		Cond     Expr
+		Update   Stmt
+		Body     *Block
 	}
 
 	// Loop is a loop statement. Continuing and BreakIf may be nil.

@@ -16,7 +16,7 @@ var arity = map[string][2]int{
 	"if":             {1, 1},
 	"must_use":       {0, 0},
 	"size":           {1, 1},
-	"unroll":         {0, 0},
+	"unroll":         {0, 1},
 	"workgroup_size": {1, 3},
 }
 

@@ -28,7 +28,7 @@ func (p *parser) openBlock(stop func() bool) *Block {
 func (p *parser) statement(attributes Attributes) Stmt {
 	if p.is("for") {
 		attributes.allow("unroll")
-		return p.forStatement(attributes.Find("unroll") != nil)
+		return p.forStatement(attributes.Find("unroll"))
 	}
 	attributes.allow()
 	switch at := p.at(); {
@@ -117,8 +117,11 @@ func (p *parser) ifStatement() *If {
 	return statement
 }
 
-func (p *parser) forStatement(unroll bool) *For {
-	statement := &For{At: p.at(), Unroll: unroll}
+func (p *parser) forStatement(unroll *Attribute) *For {
+	statement := &For{At: p.at(), Unroll: unroll != nil}
+	if unroll != nil && len(unroll.Args) > 0 {
+		statement.UnrollIf = unroll.Args[0]
+	}
 	p.expect("for")
 	p.expect("(")
 	if !p.is(";") {

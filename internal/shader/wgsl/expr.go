@@ -150,6 +150,9 @@ func (em *emitter) index(e *ir.Index) code {
 
 func (em *emitter) binary(e *ir.Binary) code {
 	left, right := e.Left, e.Right
+	if needsOwnDivision(e.Op, right) {
+		return call(em.division(e), em.expr(left), em.expr(right))
+	}
 	if strings.Contains("+-*/%", e.Op) {
 		// Arithmetic takes a scalar beside a vector, as the source had it.
 		if scalar := splatted(right); scalar != nil {

@@ -181,7 +181,7 @@ func (s *sequencer) stmt(stmt ir.Stmt) {
 func (s *sequencer) assign(n *ir.Assign) {
 	ref, _ := ir.Root(n.Place).(*ir.Ref)
 	recast := ref != nil && s.recast[ref.Variable]
-	expand := n.Op != "" && (recast || s.hasEffects(n.Value))
+	expand := n.Op != "" && (recast || s.hasEffects(n.Value) || needsOwnDivision(n.Op, n.Value))
 	if !expand && !s.needsSteps(n.Place) && !s.needsSteps(n.Value) {
 		s.add(n)
 		return

@@ -12,6 +12,11 @@ struct Arguments {
 
 var<private> lowest: f32 = -3.4028234663852886e+38f;
 
+fn divide_u32(a: u32, b: u32) -> u32 {
+    let divisor = select(b, u32(1u), b == u32(0u));
+    return a / divisor;
+}
+
 fn extractBits_u32(word: u32, offset: u32, count: u32) -> u32 {
     let start = min(offset, 32u);
     return extractBits(word, start, min(count, 32u - start));
@@ -37,7 +42,7 @@ fn main(
         let a_2 = a + 1u;
         out[args_2.out_offset + group.x] = args(a_2);
     }
-    out[args_2.out_offset + 1u] = (a + b) * (b - (a - 1u)) / (b / a);
+    out[args_2.out_offset + 1u] = divide_u32((a + b) * (b - (a - 1u)), divide_u32(b, a));
     out[args_2.out_offset + 2u] = ((a << 4u) | (b & 0xffu)) ^ (a >> 1u);
     out[args_2.out_offset + 3u] = select(0u, 1u, all(vec2<bool>((a < b), b > a))) + u32(a < (b >> 1u) || (a == 3u && !(b < a)));
     out[args_2.out_offset + u32(args_2.shift + 6i)] = bitcast<u32>(-(-args_2.shift) - i32(-2147483648));
