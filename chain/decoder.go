@@ -29,6 +29,28 @@ func (d *Decoder) check() error {
 	return d.Blocks.check()
 }
 
+// pieceTokens returns how much of a long input goes into one submission. Pieces bound the scratch
+// memory, the wait after a cancellation, and the time that a desktop's watchdog sees.
+func (d *Decoder) pieceTokens() int {
+	const least, most = 16, 512
+	caps := d.Device.Capabilities()
+	budget := 0.4e12 // multiply-adds in the MLPs, which are most of the work
+	if caps.Go {
+		budget = 0.004e12
+	} else if len(caps.Matrices) > 0 {
+		budget = 2e12
+	}
+	perToken := 0.0
+	for _, block := range d.Blocks {
+		perToken += 3 * float64(block.MLP.Down.Weights.Rows()) * float64(block.MLP.Down.Weights.Cols())
+	}
+	tokens := most
+	for tokens > least && float64(tokens)*perToken > budget {
+		tokens /= 2
+	}
+	return tokens
+}
+
 // result is what a step brings back to the host.
 type result int
 

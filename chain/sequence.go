@@ -20,10 +20,8 @@ var (
 )
 
 const (
-	// Long input goes in pieces, which bounds both scratch memory and the time of one submission.
-	pieceTokens          = 512
-	allLogitsPieceTokens = 128
-
+	// allLogitsPiece bounds the tokens whose logits are on the device at one time.
+	allLogitsPiece = 128
 	// capacityUnit is the least that a sequence's memory grows by, in tokens.
 	capacityUnit = 256
 	// keptSteps bounds the recordings that a sequence keeps for replay.
@@ -38,6 +36,7 @@ const (
 type Sequence struct {
 	decoder          Decoder
 	length, capacity int
+	piece            int // the most tokens in one submission
 	pass             Pass
 	steps            []*step // the latest last
 	closed           bool
@@ -48,7 +47,7 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	s := &Sequence{decoder: *d, pass: Pass{past: make([]memory, len(d.Blocks))}}
+	s := &Sequence{decoder: *d, piece: d.pieceTokens(), pass: Pass{past: make([]memory, len(d.Blocks))}}
 	s.decoder.Blocks = slices.Clone(d.Blocks)
 	return s, nil
 }
@@ -97,7 +96,7 @@ func (s *Sequence) Logits(ctx context.Context, tokens ...int) ([]float32, error)
 		return nil, err
 	}
 	logits := make([]float32, 0, len(tokens)*s.decoder.Head.Rows())
-	for piece := range slices.Chunk(tokens, allLogitsPieceTokens) {
+	for piece := range slices.Chunk(tokens, min(s.piece, allLogitsPiece)) {
 		step, err := s.run(ctx, piece, allLogits)
 		if err != nil {
 			return nil, err
@@ -122,8 +121,8 @@ func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (*step, 
 	if err := s.admit(ctx, tokens); err != nil {
 		return nil, err
 	}
-	for ; len(tokens) > pieceTokens; tokens = tokens[pieceTokens:] {
-		if _, err := s.run(ctx, tokens[:pieceTokens], nothing); err != nil {
+	for ; len(tokens) > s.piece; tokens = tokens[s.piece:] {
+		if _, err := s.run(ctx, tokens[:s.piece], nothing); err != nil {
 			return nil, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"runtime"
 	"slices"
 	"strconv"
@@ -54,8 +53,13 @@ func (p Program) String() string { return p.describe("%v") }
 
 // describe formats the constants that are neither int nor bool as told.
 func (p Program) describe(format string) string {
-	text := []byte(p.Name())
-	for _, name := range slices.Sorted(maps.Keys(p.Constants)) {
+	// Every recorded dispatch comes through here, so the usual sizes stay on the stack.
+	text, names := append(make([]byte, 0, 512), p.Name()...), make([]string, 0, 32)
+	for name := range p.Constants {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		text = append(append(append(text, ' '), name...), '=')
 		switch value := p.Constants[name].(type) {
 		case int:

@@ -93,10 +93,12 @@ func (t Tensor) Close() error {
 // IsZero reports whether t is the zero Tensor.
 func (t Tensor) IsZero() bool { return t.buffer == nil && t.err == nil }
 
+var errMissing = errs.Invalid("the tensor is missing")
+
 // Err returns why the tensor cannot be used: it is zero, or a view that failed.
 func (t Tensor) Err() error {
 	if t.IsZero() {
-		return errs.Invalid("the tensor is missing")
+		return errMissing
 	}
 	return t.err
 }

@@ -25,19 +25,16 @@ func (o *op) flashTiles(a attention) (flashTiles, bool) {
 	if !ok {
 		return flashTiles{}, false
 	}
-	t := flashTiles{unit: unit, subgroups: min(8, max(1, o.maxThreads()/unit.subgroup)), keys: 4 * unit.n}
+	t := flashTiles{unit: unit, subgroups: min(8, max(1, o.maxThreads()/unit.subgroup))}
+	// A wider head leaves a subgroup fewer registers for scores.
+	t.keys = unit.n * min(floorPower(unit.subgroup*unit.n/a.width()), 8)
 	workgroups := func() int { return a.sequences() * a.heads() * ceilDiv(a.queries(), t.subgroups*unit.m) }
 	if t.subgroups > 4 && workgroups() < 2*o.cores() {
 		t.subgroups /= 2
 	}
-	// The output of a wide head leaves fewer registers for scores.
-	if a.width() > 8*unit.n {
-		t.keys /= 2
-	}
 	for t.keys > unit.n && t.workgroupBytes(a.width()) > o.caps.Limits.WorkgroupBytes {
 		t.keys /= 2
 	}
-	tune("flash", &t)
 	return t, t.workgroupBytes(a.width()) <= o.caps.Limits.WorkgroupBytes
 }
 
@@ -62,6 +59,5 @@ func (o *op) decodeTiles(a attention) decodeTiles {
 	}
 	unsplit := a.sequences() * a.queries() * a.heads() / t.heads
 	t.splits = min(ceilPower(ceilDiv(a.k.Dim(1), t.tileKeys())), floorPower(2*o.cores()/unsplit), maxSplits)
-	tune("decode", &t)
 	return t
 }

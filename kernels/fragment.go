@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
@@ -19,34 +18,27 @@ type matrixUnit struct {
 
 // bitLayout is a fragment layout in the form that lib/fragment.wgsl describes.
 type bitLayout struct {
-	known   bool
-	code    uint32
-	columns []int // what each of the low bits of an element's index adds to its column
+	known      bool
+	code       uint32
+	columnBits int // the low bits of an element's index, which choose among a lane's columns
 }
 
-// matrixUnits returns the products that the kernels can use.
-func matrixUnits(caps hal.Capabilities) []matrixUnit {
-	var units []matrixUnit
+// columns returns the part of the code that tells which columns a lane holds.
+func (l bitLayout) columns() uint32 { return l.code & (1<<(4*l.columnBits) - 1) }
+
+// bestUnit returns the usable product with the highest score. One that scores 0 is passed over.
+func bestUnit(caps hal.Capabilities, score func(matrixUnit) int) (best matrixUnit, found bool) {
+	highest := 0
 	for _, shape := range caps.Matrices {
 		usable := caps.F16 && caps.SubgroupSize > 0 && shape.M*shape.N >= caps.SubgroupSize
 		for _, side := range []int{shape.M, shape.N, shape.K} {
 			usable = usable && (side == 8 || side == 16)
 		}
-		if usable {
-			units = append(units, matrixUnit{
-				m: shape.M, n: shape.N, k: shape.K, subgroup: caps.SubgroupSize,
-				left: encodeLayout(shape.Left, false), right: encodeLayout(shape.Right, true), result: encodeLayout(shape.Result, false),
-			})
+		unit := matrixUnit{
+			m: shape.M, n: shape.N, k: shape.K, subgroup: caps.SubgroupSize,
+			left: encodeLayout(shape.Left, false), right: encodeLayout(shape.Right, true), result: encodeLayout(shape.Result, false),
 		}
-	}
-	return units
-}
-
-// bestUnit returns the unit with the highest score. One that scores 0 cannot be used.
-func bestUnit(caps hal.Capabilities, score func(matrixUnit) int) (best matrixUnit, found bool) {
-	highest := 0
-	for _, unit := range matrixUnits(caps) {
-		if s := score(unit); s > highest {
+		if s := score(unit); usable && s > highest {
 			best, highest = unit, s
 		}
 	}
@@ -55,7 +47,8 @@ func bestUnit(caps hal.Capabilities, score func(matrixUnit) int) (best matrixUni
 
 func encodeLayout(layout driver.FragmentLayout, transposed bool) bitLayout {
 	encoded := bitLayout{known: layout.Known()}
-	for i, cell := range slices.Concat(layout.Element, layout.Lane) {
+	var room [8]driver.Cell
+	for i, cell := range append(append(room[:0], layout.Element...), layout.Lane...) {
 		if transposed {
 			cell.Row, cell.Col = cell.Col, cell.Row
 		}
@@ -67,8 +60,8 @@ func encodeLayout(layout driver.FragmentLayout, transposed bool) bitLayout {
 
 		if i < len(layout.Element) && cell.Col != 0 {
 			// A lane's elements must form a row-major grid.
-			encoded.known = encoded.known && i == len(encoded.columns)
-			encoded.columns = append(encoded.columns, cell.Col)
+			encoded.known = encoded.known && i == encoded.columnBits
+			encoded.columnBits++
 		}
 	}
 	return encoded
@@ -92,11 +85,11 @@ func (u matrixUnit) leftLikeResult() bool {
 
 // fillsOperands reports whether a lane can build its share of both operands from the same inputs.
 func (u matrixUnit) fillsOperands() bool {
-	return u.left.known && u.right.known && slices.Equal(u.left.columns, u.right.columns) && len(u.left.columns) <= 3
+	return u.left.known && u.right.known && u.left.columns() == u.right.columns() && u.left.columnBits <= 3
 }
 
 // lanesPerRow returns how many lanes share a row of the left operand.
-func (u matrixUnit) lanesPerRow() int { return u.k >> len(u.left.columns) }
+func (u matrixUnit) lanesPerRow() int { return u.k >> u.left.columnBits }
 
 // exchangeBytes returns the workgroup memory through which results of an unknown layout pass.
 func (u matrixUnit) exchangeBytes(subgroups int) int {

@@ -123,13 +123,16 @@ func (o *op) multiplyPortable(p product, t portableTiles) {
 }
 
 func (o *op) multiplyDirect(p product, t unitTiles) {
-	constants := named{"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code), "SPLITS": t.splits, "PREFETCH": t.prefetch}
+	constants := named{
+		"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code),
+		"SPLITS": t.splits, "TOKENS_AHEAD": t.fragmentCount() <= roomyFragments,
+	}
 	table := tableShape{stepBlocks: t.unit.lanesPerRow(), blockOctets: p.w.block() / octet}
 	o.multiplyOnUnits(p, wgslProgram("matmul/direct.wgsl", constants), t, table)
 }
 
 func (o *op) multiplyStaged(p product, t unitTiles) {
-	o.multiplyOnUnits(p, wgslProgram("matmul/staged.wgsl", named{}), t, tableShape{stepBlocks: 8, blockOctets: 1})
+	o.multiplyOnUnits(p, wgslProgram("matmul/staged.wgsl", named{"TOKEN_SUBGROUPS": t.subgroups.tokens}), t, tableShape{stepBlocks: 8, blockOctets: 1})
 }
 
 // tableShape is the layout of matmul/table.wgsl.

@@ -14,7 +14,11 @@ const (
 )
 
 // vectored reports whether each row of t is a whole number of aligned vectors of unit elements.
+// An absent tensor, and scratch that could not be had, have nothing to stage.
 func vectored(t hal.Tensor, unit int) bool {
+	if t.Err() != nil {
+		return true
+	}
 	if t.Dim(-1)%unit != 0 || t.Dim(-1) > 1 && t.Stride(-1) != 1 || t.Offset()%(unit*t.DType().Size()) != 0 {
 		return false
 	}
@@ -28,7 +32,7 @@ func vectored(t hal.Tensor, unit int) bool {
 
 // input returns t, or else a copy of it, in vectors of unit elements.
 func (o *op) input(t hal.Tensor, unit int) hal.Tensor {
-	if t.IsZero() || vectored(t, unit) {
+	if vectored(t, unit) {
 		return t
 	}
 	return o.stagedInput(t, unit)
@@ -42,7 +46,7 @@ func (o *op) stagedInput(t hal.Tensor, unit int) hal.Tensor {
 
 // output returns t, or else a temporary that is copied to it afterwards, in vectors of unit elements.
 func (o *op) output(t hal.Tensor, unit int) hal.Tensor {
-	if t.IsZero() || vectored(t, unit) {
+	if vectored(t, unit) {
 		return t
 	}
 	return o.stagedOutput(t, t.DType(), unit)
@@ -68,7 +72,7 @@ func asRows(t hal.Tensor) hal.Tensor {
 }
 
 func readyAsRows(t hal.Tensor, unit int) bool {
-	return t.IsZero() || vectored(t, unit) && asRows(t).Err() == nil
+	return t.Err() != nil || vectored(t, unit) && asRows(t).Err() == nil
 }
 
 // inputRows is input for a kernel that takes a matrix of rows.

@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
 read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
-read -ra gpu_packages <<<"${WEFT_TEST_PACKAGES:-. ./tests/... ./hal/... ./kernels/... ./chain/... ./model/...}"
+read -ra gpu_packages <<<"${WEFT_TEST_PACKAGES:-. ./cmd/... ./tests/language ./tests/parity ./hal/... ./internal/probe ./kernels/... ./chain/... ./model/...}"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

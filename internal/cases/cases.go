@@ -62,12 +62,15 @@ type Method struct {
 	RotatedBytes int
 	// Batch is about how long one submission of repeats should take.
 	Batch time.Duration
+	// WarmUp is how long the work runs before it is timed. An idle GPU lowers its
+	// clock, fivefold on an H100, and takes a third of a second to raise it again.
+	WarmUp time.Duration
 	// Samples is the number of submissions whose median counts. Slow problems get fewer.
 	Samples int
 }
 
 // Benchmark is the method of `weft bench`.
-var Benchmark = Method{RotatedBytes: 256 << 20, Batch: 25 * time.Millisecond, Samples: 7}
+var Benchmark = Method{RotatedBytes: 256 << 20, Batch: 25 * time.Millisecond, WarmUp: 600 * time.Millisecond, Samples: 7}
 
 // Time measures a problem by the wall clock, from submission to completion, and
 // checks its output. Repeats share their outputs, so a barrier parts each from the next.
@@ -88,12 +91,12 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 	if err != nil {
 		return result, err
 	}
-	once, err := Median(ctx, 1, round.Run)
+	once, err := method.warmUp(ctx, round.Run)
 	if err != nil {
 		return result, err
 	}
 	const maxRounds = 256
-	rounds := min(max(1, int(method.Batch/max(once, 1))), maxRounds)
+	rounds := min(max(1, int(method.Batch/once)), maxRounds)
 	batch := r.commands(slices.Repeat(copies, rounds)...)
 	if once < time.Second {
 		if err := r.run(batch); err != nil {
@@ -103,6 +106,15 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 	total, err := Median(ctx, method.Samples, batch.Run)
 	result.Time = total / time.Duration(rounds*len(copies))
 	return result, err
+}
+
+// warmUp runs at least once, and returns the time of the last run.
+func (m Method) warmUp(ctx context.Context, run func(context.Context) error) (last time.Duration, err error) {
+	for begun := time.Now(); err == nil && (last == 0 || time.Since(begun) < m.WarmUp); {
+		last, err = Median(ctx, 1, run)
+		last = max(last, 1)
+	}
+	return last, err
 }
 
 // Median returns the median time of some runs. It stops early once they have taken ten seconds.

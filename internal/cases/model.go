@@ -117,7 +117,11 @@ func (c ModelCase) Time(ctx context.Context, m *Model, method Method) (Result, e
 		}
 		return err
 	}
+	// The first run builds pipelines, which is no work for the device.
 	if err := run(ctx); err != nil {
+		return result, err
+	}
+	if _, err := method.warmUp(ctx, run); err != nil {
 		return result, err
 	}
 	total, err := Median(ctx, method.Samples, run)

@@ -16,13 +16,12 @@ import package::matmul::table::{BLOCK_OCTETS, OCTET_STRIDE, STEP_BLOCKS, STEP_ST
 override LEFT_LAYOUT: u32;
 override RIGHT_LAYOUT: u32;
 
-// A subgroup's share, in fragments, and the subgroups along the rows, the tokens and the inputs.
+// A subgroup's share, in fragments, and the subgroups along the rows and along the inputs.
 override ROW_FRAGMENTS: u32;
 override TOKEN_FRAGMENTS: u32;
 override ROW_SUBGROUPS: u32;
-override TOKEN_SUBGROUPS: u32;
 override SPLITS: u32;
-override PREFETCH: bool; // there are registers to hold the next step's weights
+override TOKENS_AHEAD: bool; // there are registers to load tokens early, as weights always are
 
 const OPERAND_COLUMNS = FRAGMENT_K / STEP_BLOCKS;
 const LEFT_LENGTH = FRAGMENT_M * FRAGMENT_K / SUBGROUP;
@@ -33,6 +32,9 @@ const LANE_ROWS = ROW_FRAGMENTS * LEFT_ROWS;
 const LANE_TOKENS = TOKEN_FRAGMENTS * RIGHT_ROWS;
 const FRAGMENTS = ROW_FRAGMENTS * TOKEN_FRAGMENTS;
 const SPLIT_THREADS = THREADS / SPLITS;
+
+// A driver that emulates matrices takes minutes to compile a long step as straight code.
+const SHORT_STEP = 8u * BLOCK_OCTETS / OPERAND_COLUMNS <= 16u;
 
 var<storage, read> table: array<vec4u>;
 var<storage, read> token_scales: array<f32>;
@@ -67,7 +69,7 @@ fn half_at(octet: vec4u, i: u32) -> f16 {
 }
 
 fn multiply_octets(sums: ptr<function, Sums>, weights: array<vec4u, LANE_ROWS>, x: array<vec4u, LANE_TOKENS>) {
-    @unroll for (var first = 0u; first < 8u; first += OPERAND_COLUMNS) {
+    @unroll(SHORT_STEP) for (var first = 0u; first < 8u; first += OPERAND_COLUMNS) {
         var right: array<Right, TOKEN_FRAGMENTS>;
         @unroll for (var t = 0u; t < TOKEN_FRAGMENTS; t++) {
             @unroll for (var i = 0u; i < RIGHT_LENGTH; i++) {
@@ -87,7 +89,8 @@ fn multiply_octets(sums: ptr<function, Sums>, weights: array<vec4u, LANE_ROWS>, 
     }
 }
 
-fn load_octets(starts: array<u32, LANE_TOKENS>, offset: u32) -> array<vec4u, LANE_TOKENS> {
+fn load_octets(starts: array<u32, LANE_TOKENS>, step: u32, octet: u32) -> array<vec4u, LANE_TOKENS> {
+    let offset = select(step, min(step, steps - 1u), TOKENS_AHEAD) * STEP_STRIDE + octet * OCTET_STRIDE;
     var x: array<vec4u, LANE_TOKENS>;
     @unroll for (var t = 0u; t < LANE_TOKENS; t++) {
         x[t] = table[starts[t] + offset];
@@ -111,13 +114,15 @@ fn multiply(corner: vec2u, split: u32, lane: u32) -> Sums {
     }
 
     var sums: Sums;
-    @if(PREFETCH) var next = load_blocks(rows, split * STEP_BLOCKS + block);
+    var next_blocks = load_blocks(rows, split * STEP_BLOCKS + block);
+    @if(TOKENS_AHEAD) var next_x = load_octets(starts, split, 0u);
     for (var step = split; step < steps; step += SPLITS) {
-        @if(PREFETCH) let blocks = next;
-        @else let blocks = load_blocks(rows, step * STEP_BLOCKS + block);
-        @if(PREFETCH) next = load_blocks(rows, (step + SPLITS) * STEP_BLOCKS + block);
-        @unroll for (var octet = 0u; octet < BLOCK_OCTETS; octet++) {
-            let x = load_octets(starts, step * STEP_STRIDE + octet * OCTET_STRIDE);
+        let blocks = next_blocks;
+        next_blocks = load_blocks(rows, (step + SPLITS) * STEP_BLOCKS + block);
+        @unroll(SHORT_STEP) for (var octet = 0u; octet < BLOCK_OCTETS; octet++) {
+            @if(TOKENS_AHEAD) let x = next_x;
+            @else let x = load_octets(starts, step, octet);
+            @if(TOKENS_AHEAD) next_x = load_octets(starts, step + (octet + 1u) / BLOCK_OCTETS * SPLITS, (octet + 1u) % BLOCK_OCTETS);
             var weights: array<vec4u, LANE_ROWS>;
             @unroll for (var r = 0u; r < LANE_ROWS; r++) {
                 weights[r] = block_octet(blocks[r], octet);
@@ -138,7 +143,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let split = thread / SPLIT_THREADS;
     let corner = vec2u(
         (group.y * ROW_SUBGROUPS + subgroup % ROW_SUBGROUPS) * ROW_FRAGMENTS * FRAGMENT_M,
-        (group.x * TOKEN_SUBGROUPS + subgroup / ROW_SUBGROUPS % TOKEN_SUBGROUPS) * TOKEN_FRAGMENTS * FRAGMENT_N,
+        group.x * TOKEN_FRAGMENTS * FRAGMENT_N,
     );
     let sums = multiply(corner, split, thread % SUBGROUP);
 

@@ -1,7 +1,7 @@
 // Matmul for many tokens, in f32, on any device. A workgroup decodes a tile of each side into
-// workgroup memory, and each thread multiplies SPAN tokens by SPAN rows.
+// workgroup memory, and each thread multiplies SPAN tokens by SPAN rows while the next loads are in flight.
 
-import package::formats::weights::{BLOCK, block_quad, deal_block, load_block, row_blocks};
+import package::formats::weights::{BLOCK, Block, block_quad, deal_block, load_block, row_blocks};
 import package::lib::numbers::dot_add;
 import package::matmul::input::load_x;
 import package::matmul::output::store_y;
@@ -13,6 +13,9 @@ const SIDE = TILE / SPAN;
 const THREADS = SIDE * SIDE;
 const STEP_QUADS = 8u;
 const STEP_BLOCKS = 4u * STEP_QUADS / BLOCK;
+const TILE_BLOCKS = TILE * STEP_BLOCKS;
+const X_LOADS = TILE * STEP_QUADS / THREADS;
+const WEIGHT_LOADS = (TILE_BLOCKS + THREADS - 1u) / THREADS;
 
 var<workgroup> x_tile: array<vec4f, STEP_QUADS * TILE>;
 var<workgroup> weight_tile: array<vec4f, STEP_QUADS * TILE>;
@@ -22,17 +25,36 @@ fn tile_index(line: u32, quad: u32) -> u32 {
     return quad * TILE + (line ^ quad);
 }
 
-fn stage(first_token: u32, first_row: u32, step: u32, thread: u32) {
-    for (var unit = thread; unit < TILE * STEP_QUADS; unit += THREADS) {
-        let token = unit / STEP_QUADS;
-        let quad = unit % STEP_QUADS;
-        x_tile[tile_index(token, quad)] = load_x(first_token + token, step * STEP_QUADS + quad);
+struct Loads {
+    x: array<vec4f, X_LOADS>,
+    weights: array<Block, WEIGHT_LOADS>,
+}
+
+fn fetch(first_token: u32, first_row: u32, step: u32, thread: u32) -> Loads {
+    var loads: Loads;
+    @unroll for (var i = 0u; i < X_LOADS; i++) {
+        let unit = thread + i * THREADS;
+        loads.x[i] = load_x(first_token + unit / STEP_QUADS, step * STEP_QUADS + unit % STEP_QUADS);
     }
-    for (var unit = thread; unit < TILE * STEP_BLOCKS; unit += THREADS) {
+    @unroll for (var i = 0u; i < WEIGHT_LOADS; i++) {
+        let at = deal_block((thread + i * THREADS) % TILE_BLOCKS, TILE, STEP_BLOCKS);
+        loads.weights[i] = load_block(first_row + at.x, step * STEP_BLOCKS + at.y);
+    }
+    return loads;
+}
+
+fn stage(loads: Loads, thread: u32) {
+    @unroll for (var i = 0u; i < X_LOADS; i++) {
+        let unit = thread + i * THREADS;
+        x_tile[tile_index(unit / STEP_QUADS, unit % STEP_QUADS)] = loads.x[i];
+    }
+    @unroll for (var i = 0u; i < WEIGHT_LOADS; i++) {
+        let unit = thread + i * THREADS;
         let at = deal_block(unit, TILE, STEP_BLOCKS);
-        let block = load_block(first_row + at.x, step * STEP_BLOCKS + at.y);
-        @unroll for (var quad = 0u; quad < BLOCK / 4u; quad++) {
-            weight_tile[tile_index(at.x, at.y * (BLOCK / 4u) + quad)] = block_quad(block, quad);
+        if unit < TILE_BLOCKS {
+            @unroll for (var quad = 0u; quad < BLOCK / 4u; quad++) {
+                weight_tile[tile_index(at.x, at.y * (BLOCK / 4u) + quad)] = block_quad(loads.weights[i], quad);
+            }
         }
     }
 }
@@ -45,9 +67,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let row = thread % SIDE;
 
     var sums: array<array<f32, SPAN>, SPAN>;
-    for (var step = 0u; step < row_blocks / STEP_BLOCKS; step++) {
-        stage(first_token, first_row, step, thread);
+    let steps = row_blocks / STEP_BLOCKS;
+    var loads = fetch(first_token, first_row, 0u, thread);
+    for (var step = 0u; step < steps; step++) {
+        stage(loads, thread);
         workgroupBarrier();
+        loads = fetch(first_token, first_row, min(step + 1u, steps - 1u), thread);
         for (var quad = 0u; quad < STEP_QUADS; quad++) {
             var weights: array<vec4f, SPAN>;
             @unroll for (var r = 0u; r < SPAN; r++) {
@@ -68,4 +93,4 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
 }
 
-const_assert SIDE % STEP_QUADS == 0u;
+const_assert SIDE % STEP_QUADS == 0u && X_LOADS * THREADS == TILE * STEP_QUADS;

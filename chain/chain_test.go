@@ -1,0 +1,197 @@
+package chain_test
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/internal/testdevice"
+)
+
+const tolerance = 5e-3
+
+var small = cases.Dimensions{Layers: 2, Width: 64, MLPWidth: 128, Heads: 4, KeyHeads: 2, HeadWidth: 16, Vocabulary: 128}
+
+func newModel(t *testing.T, device *hal.Device) *cases.Model {
+	m, err := cases.NewModel(t.Context(), device, small)
+	require.NoError(t, err)
+	t.Cleanup(m.Close)
+	return m
+}
+
+func newSequence(t *testing.T, decoder *chain.Decoder) *chain.Sequence {
+	sequence, err := decoder.NewSequence()
+	require.NoError(t, err)
+	t.Cleanup(func() { sequence.Close() })
+	return sequence
+}
+
+// The pieces cross the length of one submission, make the cache grow twice, and outnumber the kept recordings.
+func TestPiecesAgreeWithFloat64(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		m := newModel(t, device)
+		pieces := []int{1, 63, 65, 127, 1, 1, 600, 1}
+		tokens := m.Tokens(859)
+		want := m.Reference.Logits(tokens)
+		sequence := newSequence(t, &m.Decoder)
+		for _, piece := range pieces {
+			end := sequence.Len() + piece
+			got, err := sequence.Next(t.Context(), tokens[end-piece:end]...)
+			require.NoError(t, err)
+			assert.Less(t, reference.RelativeError(got, want[end-1]), tolerance, "after %d tokens", end)
+		}
+
+		sequence.Reset()
+		all, err := sequence.Logits(t.Context(), tokens[:255]...)
+		require.NoError(t, err)
+		assert.Less(t, reference.RelativeError(all, slices.Concat(want[:255]...)), tolerance)
+		next, err := sequence.NextGreedy(t.Context(), tokens[255])
+		require.NoError(t, err)
+		assert.Equal(t, reference.Argmax(want[255]), next)
+	})
+}
+
+func TestStackWithoutAPast(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		const tokens = 63
+		m := newModel(t, device)
+		var rows [][]float64
+		var values []float32
+		for _, token := range m.Tokens(tokens) {
+			rows = append(rows, m.Reference.Embedding.Row(token))
+			for _, value := range rows[len(rows)-1] {
+				values = append(values, float32(value))
+			}
+		}
+		stack := slices.Clone(m.Decoder.Blocks)
+		for i := range stack {
+			attention := stack[i].Mixer.(chain.Attention)
+			attention.Causal = false
+			stack[i].Mixer = attention
+		}
+
+		cmd := device.Commands()
+		defer cmd.Close()
+		x, angles := cmd.Scratch(hal.F32, tokens, small.Width), cmd.Scratch(hal.F32, tokens, small.HeadWidth/2, 2)
+		hal.Upload(cmd, x, values)
+		hal.Upload(cmd, angles, m.Decoder.Rotary.Table(tokens))
+		stack.Record(cmd, x, chain.Pass{Angles: angles})
+		hal.Download(cmd, values, x)
+		require.NoError(t, cmd.Run(t.Context()))
+		assert.Less(t, reference.RelativeError(values, slices.Concat(m.Reference.Stack(rows, false)...)), tolerance)
+	})
+}
+
+func TestSequencesSideBySideRepeatBitForBit(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		m := newModel(t, device)
+		tokens, results := m.Tokens(63), make([][]float32, 4)
+		var running sync.WaitGroup
+		for i := range results {
+			sequence := newSequence(t, &m.Decoder)
+			running.Go(func() {
+				_, err := sequence.Next(t.Context(), tokens...)
+				assert.NoError(t, err)
+				results[i], err = sequence.Next(t.Context(), 7)
+				assert.NoError(t, err)
+			})
+		}
+		running.Wait()
+		assert.Equal(t, slices.Repeat(results[:1], len(results)), results)
+	})
+}
+
+func TestBadInputLosesNothing(t *testing.T) {
+	device := testdevice.Shared(t, "cpu")
+	m := newModel(t, device)
+	m.Decoder.MaxPositions = 4
+	before := device.Memory().Used
+	sequence := newSequence(t, &m.Decoder)
+	_, err := sequence.Next(t.Context(), 5, 6)
+	require.NoError(t, err)
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = sequence.Next(cancelled, 1)
+	assert.ErrorIs(t, err, context.Canceled)
+	_, err = sequence.Next(t.Context())
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = sequence.Next(t.Context(), 1, 128)
+	assert.ErrorContains(t, err, "token 1 is 128, and the vocabulary has 128")
+	_, err = sequence.Next(t.Context(), 1, 2, 3)
+	assert.ErrorIs(t, err, chain.ErrContextFull)
+
+	got, err := sequence.Next(t.Context(), 7, 8)
+	require.NoError(t, err)
+	assert.Less(t, reference.RelativeError(got, m.Reference.Logits([]int{5, 6, 7, 8})[3]), tolerance)
+
+	require.NoError(t, sequence.Close())
+	assert.Equal(t, before, device.Memory().Used)
+	_, err = sequence.Next(t.Context(), 1)
+	assert.ErrorIs(t, err, hal.ErrClosed)
+}
+
+func TestSequenceOutlivesALackOfMemory(t *testing.T) {
+	const budget = 4 << 20
+	device := testdevice.Restricted(t, "cpu", func(caps *hal.Capabilities) { caps.Limits.MemoryBytes = budget })
+	m := newModel(t, device)
+	tokens := m.Tokens(300)
+	sequence := newSequence(t, &m.Decoder)
+	for piece := range slices.Chunk(tokens[:200], 10) {
+		_, err := sequence.Next(t.Context(), piece...)
+		require.NoError(t, err)
+	}
+
+	failures := 0
+	for room := 0; sequence.Len() < len(tokens); room += 8 << 10 {
+		ballast, err := device.NewTensor(hal.U8, budget-device.Memory().Used-room)
+		require.NoError(t, err)
+		got, err := sequence.Next(t.Context(), tokens[sequence.Len():][:100]...)
+		ballast.Close()
+		if err != nil {
+			require.ErrorIs(t, err, hal.ErrOutOfMemory)
+			failures++
+			continue
+		}
+		assert.Less(t, reference.RelativeError(got, m.Reference.Logits(tokens)[299]), tolerance)
+	}
+	assert.Positive(t, failures)
+}
+
+func TestOverflowIsAnError(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		m := newModel(t, device)
+		m.Decoder.Blocks[0].Mixer.(chain.Attention).KNorm.Scale = math.MaxUint32
+		_, err := newSequence(t, &m.Decoder).Next(t.Context(), 1)
+		assert.ErrorIs(t, err, chain.ErrNotFinite)
+		_, err = newSequence(t, &m.Decoder).NextGreedy(t.Context(), 1)
+		assert.ErrorIs(t, err, chain.ErrNotFinite)
+	})
+}
+
+func TestBadDescriptionsAreRefused(t *testing.T) {
+	for message, spoil := range map[string]func(*chain.Decoder){
+		"needs a Device":             func(d *chain.Decoder) { d.Head = nil },
+		"MaxPositions is 0":          func(d *chain.Decoder) { d.MaxPositions = 0 },
+		"no blocks":                  func(d *chain.Decoder) { d.Blocks = nil },
+		"block 1: there is no Mixer": func(d *chain.Decoder) { d.Blocks[1].Mixer = nil },
+		"block 0: GateUp has 0 rows": func(d *chain.Decoder) { d.Blocks[0].MLP.GateUp = chain.Linear{} },
+		"block 0: attention has 0":   func(d *chain.Decoder) { d.Blocks[0].Mixer = chain.Attention{} },
+		"block 0: QKV has 0 rows":    func(d *chain.Decoder) { d.Blocks[0].Mixer = chain.Attention{Heads: 1, KeyHeads: 1, HeadWidth: 8} },
+	} {
+		m := newModel(t, testdevice.Shared(t, "cpu"))
+		spoil(&m.Decoder)
+		_, err := m.Decoder.NewSequence()
+		assert.ErrorIs(t, err, hal.ErrInvalid)
+		assert.ErrorContains(t, err, message)
+	}
+}

@@ -1,0 +1,71 @@
+package kernels_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/kernels"
+	"github.com/weft/weft/quant"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func ExampleMatMul() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+
+	matrix := must(quant.Encode(quant.F16, []float32{1, 2, 3, 4, 5, 6}, 2, 3))
+	w := must(kernels.NewWeights(ctx, device, matrix))
+	x := must(hal.FromSlice(ctx, device, hal.F32, []float32{1, 0, -2}, 1, 3))
+	y := must(device.NewTensor(hal.F32, 1, 2))
+
+	cmd := device.Commands()
+	kernels.MatMul(cmd, y, x, w, kernels.MatMulOptions{})
+	if err := cmd.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(must(hal.Read[float32](ctx, y)))
+	// Output: [-5 -8]
+}
+
+// One recording serves every step of decoding, since the position is read when it runs.
+func ExampleAttention() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+
+	const capacity, heads, width = 16, 1, 8
+	cache := must(device.NewTensor(hal.F16, capacity, heads, width))
+	query := must(hal.FromSlice(ctx, device, hal.F32, make([]float32, width), 1, heads, width))
+	position, token, result := []uint32{0}, make([]float32, width), make([]float32, width)
+
+	cmd := device.Commands()
+	at, in, out := cmd.Scratch(hal.U32, 1), cmd.Scratch(hal.F32, 1, heads, width), cmd.Scratch(hal.F32, 1, heads, width)
+	hal.Upload(cmd, at, position)
+	hal.Upload(cmd, in, token)
+	kernels.Append(cmd, cache, in, kernels.RotateOptions{Position: at})
+	kernels.Attention(cmd, out, query, cache, cache, kernels.AttentionOptions{Causal: true, Position: at})
+	hal.Download(cmd, result, out)
+
+	// A query of zeros averages the tokens so far.
+	for i, value := range []float32{2, 4, 9} {
+		position[0], token[0] = uint32(i), value
+		if err := cmd.Run(ctx); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%.1f\n", result[0])
+	}
+	// Output:
+	// 2.0
+	// 3.0
+	// 5.0
+}

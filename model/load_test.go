@@ -1,0 +1,139 @@
+package model_test
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/model"
+	"github.com/weft/weft/quant"
+)
+
+// copyOf returns a folder with the files of some others.
+func copyOf(t *testing.T, sources ...string) string {
+	dir := t.TempDir()
+	for _, source := range sources {
+		require.NoError(t, os.CopyFS(dir, os.DirFS(source)))
+	}
+	return dir
+}
+
+func replaceIn(t *testing.T, path, old, replacement string) {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Contains(t, string(text), old)
+	writeFile(t, path, strings.Replace(string(text), old, replacement, 1))
+}
+
+func writeFile(t *testing.T, path, text string) {
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+// addHead gives the tied llama checkpoint an lm_head that is made from its embedding's bytes.
+func addHead(t *testing.T, dir string, change func(data []byte)) {
+	path := filepath.Join(dir, "model.safetensors")
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	file, err := checkpoint.ParseSafetensors(data)
+	require.NoError(t, err)
+	var tensors []checkpoint.Tensor
+	for _, name := range file.Names() {
+		tensor, err := file.Tensor(name)
+		require.NoError(t, err)
+		tensors = append(tensors, tensor)
+		if name == "model.embed_tokens.weight" {
+			tensor.Name, tensor.Data = "lm_head.weight", slices.Clone(tensor.Data)
+			change(tensor.Data)
+			tensors = append(tensors, tensor)
+		}
+	}
+	var written bytes.Buffer
+	require.NoError(t, checkpoint.WriteSafetensors(&written, tensors, nil))
+	writeFile(t, path, written.String())
+}
+
+func TestTiedEmbeddings(t *testing.T) {
+	device, want := testdevice.Shared(t, "cpu"), openExpected(t, fixture("llama"))
+	measure := func(dir string) (logits []float32, bytes int) {
+		before := device.Memory().Used
+		m := load(t, device, dir, model.LoadOptions{})
+		bytes = device.Memory().Used - before
+		logits, err := m.Logits(t.Context(), want.tokens("tokens"))
+		require.NoError(t, err)
+		return logits, bytes
+	}
+	tied, tiedBytes := measure(fixture("llama"))
+
+	twin := copyOf(t, fixture("llama"))
+	addHead(t, twin, func([]byte) {})
+	logits, size := measure(twin)
+	assert.Equal(t, tied, logits)
+	assert.InEpsilon(t, tiedBytes, size, 0.02, "a head that repeats the embedding is not loaded twice")
+
+	negated := copyOf(t, fixture("llama"))
+	addHead(t, negated, func(data []byte) {
+		for i := 1; i < len(data); i += 2 {
+			data[i] ^= 0x80
+		}
+	})
+	logits, _ = measure(negated)
+	for i := range logits {
+		logits[i] = -logits[i]
+	}
+	assert.Less(t, reference.RelativeError(logits, want.floats("logits")), logitTolerance, "a head of its own is used")
+}
+
+func TestLoadNamesWhatIsWrong(t *testing.T) {
+	device := testdevice.Shared(t, "cpu")
+	before := device.Memory().Used
+	for message, edit := range map[string][2]string{
+		"lm_head.weight":                 {`"tie_word_embeddings": true`, `"tie_word_embeddings": false`},
+		"model.layers.2.input_layernorm": {`"num_hidden_layers": 2`, `"num_hidden_layers": 3`},
+		"config.json makes it [321":      {`"vocab_size": 320`, `"vocab_size": 321`},
+		"q_proj.bias":                    {`"attention_bias": false`, `"attention_bias": true`},
+		"hidden_act":                     {`"silu"`, `"gelu"`},
+		"head_dim is 512":                {`"head_dim": 64`, `"head_dim": 512`},
+	} {
+		dir := copyOf(t, fixture("llama"))
+		replaceIn(t, filepath.Join(dir, "config.json"), edit[0], edit[1])
+		_, err := model.Load(t.Context(), device, dir, model.LoadOptions{})
+		assert.ErrorContains(t, err, message)
+	}
+
+	_, err := model.Load(t.Context(), device, "./no/such/folder", model.LoadOptions{})
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	_, err = model.Load(t.Context(), nil, fixture("llama"), model.LoadOptions{})
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = model.Load(t.Context(), device, fixture("llama"), model.LoadOptions{Quantize: quant.Format(99)})
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = model.Load(cancelled, device, fixture("llama"), model.LoadOptions{})
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.Equal(t, before, device.Memory().Used, "a failed load frees what it made")
+}
+
+func TestModelPastTheBudget(t *testing.T) {
+	device := testdevice.Restricted(t, "cpu", func(caps *hal.Capabilities) { caps.Limits.MemoryBytes = 100 << 10 })
+	_, err := model.Load(t.Context(), device, fixture("llama"), model.LoadOptions{})
+	assert.ErrorIs(t, err, hal.ErrOutOfMemory)
+	assert.Zero(t, device.Memory().Used)
+}
+
+func TestQuantisingLeavesOddWidthsAlone(t *testing.T) {
+	want := openExpected(t, fixture("llama_bias"))
+	m := load(t, testdevice.Shared(t, "cpu"), fixture("llama_bias"), model.LoadOptions{Quantize: quant.Affine4})
+	checkLogits(t, m, want.tokens("tokens"), want.floats("logits"))
+}
