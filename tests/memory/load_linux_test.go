@@ -1,0 +1,132 @@
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/model"
+	"github.com/weft/weft/quant"
+)
+
+// writeCheckpoint writes a Llama of 420 MB in bf16, whose embedding is its largest matrix.
+func writeCheckpoint(t *testing.T) string {
+	const layers, width, mlp, vocabulary = 8, 1024, 4096, 76800
+	values := bytes.Repeat([]byte{0x23, 0x3c, 0x91, 0xbc, 0x07, 0x3d, 0x55, 0xbb}, vocabulary*width/4)
+	var tensors []checkpoint.Tensor
+	add := func(name string, shape ...int) {
+		size := 2
+		for _, n := range shape {
+			size *= n
+		}
+		tensors = append(tensors, checkpoint.Tensor{Name: "model." + name + ".weight", DType: checkpoint.BF16, Shape: shape, Data: values[:size]})
+	}
+	add("embed_tokens", vocabulary, width)
+	add("norm", width)
+	for i := range layers {
+		for name, shape := range map[string][]int{
+			"input_layernorm": {width}, "post_attention_layernorm": {width},
+			"self_attn.q_proj": {width, width}, "self_attn.k_proj": {width, width},
+			"self_attn.v_proj": {width, width}, "self_attn.o_proj": {width, width},
+			"mlp.gate_proj": {mlp, width}, "mlp.up_proj": {mlp, width}, "mlp.down_proj": {width, mlp},
+		} {
+			add(fmt.Sprintf("layers.%d.%s", i, name), shape...)
+		}
+	}
+
+	dir := t.TempDir()
+	config := fmt.Appendf(nil, `{"model_type": "llama", "num_hidden_layers": %d, "hidden_size": %d, "intermediate_size": %d,
+		"vocab_size": %d, "num_attention_heads": 8, "tie_word_embeddings": true}`, layers, width, mlp, vocabulary)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), config, 0o600))
+	file, err := os.Create(filepath.Join(dir, "model.safetensors"))
+	require.NoError(t, err)
+	require.NoError(t, checkpoint.WriteSafetensors(file, tensors, nil))
+	require.NoError(t, file.Close())
+	return dir
+}
+
+var privateMemory = regexp.MustCompile(`Rss(?:Anon|Shmem):\s*(\d+) kB`)
+
+// resident returns the process's memory without its mapped files.
+func resident(t *testing.T) (total int) {
+	status, err := os.ReadFile("/proc/self/status")
+	assert.NoError(t, err)
+	for _, match := range privateMemory.FindAllSubmatch(status, -1) {
+		kilobytes, err := strconv.Atoi(string(match[1]))
+		assert.NoError(t, err)
+		total += kilobytes << 10
+	}
+	return total
+}
+
+// peakGrowth returns by how much resident memory grows, at the most, while work runs.
+func peakGrowth(t *testing.T, work func()) int {
+	debug.FreeOSMemory()
+	before, peak, done := resident(t), 0, make(chan struct{})
+	require.Positive(t, before)
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for {
+		select {
+		case <-done:
+			return max(peak, resident(t)) - before
+		case <-time.After(2 * time.Millisecond):
+			peak = max(peak, resident(t))
+		}
+	}
+}
+
+// checkpointVariable tells a child process which checkpoint to measure.
+const checkpointVariable = "WEFT_TEST_MEASURED_CHECKPOINT"
+
+// On the CPU and on a software GPU, the device's copy of the weights is host memory too.
+// Each load has a process of its own, since it could otherwise reuse what an earlier one freed.
+func TestLoadingHoldsLittleMoreThanTheWeights(t *testing.T) {
+	dir, isChild := os.LookupEnv(checkpointVariable)
+	if !isChild {
+		dir = writeCheckpoint(t)
+	}
+	for _, backend := range testdevice.Backends() {
+		for name, format := range map[string]quant.Format{"stored": 0, "affine4": quant.Affine4} {
+			t.Run(backend+"_"+name, func(t *testing.T) {
+				device := testdevice.Shared(t, backend)
+				if isChild {
+					measureLoad(t, device, dir, format)
+					return
+				}
+				child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "/^"+backend+"_"+name+"$")
+				child.Env = append(os.Environ(), checkpointVariable+"="+dir)
+				output, err := child.CombinedOutput()
+				require.NoError(t, err, "%s", output)
+				figure := regexp.MustCompile(`\d+ MB for .*`).Find(output)
+				require.NotNil(t, figure, "%s", output)
+				t.Logf("%s", figure)
+			})
+		}
+	}
+}
+
+func measureLoad(t *testing.T, device *hal.Device, dir string, format quant.Format) {
+	growth := peakGrowth(t, func() {
+		_, err := model.Load(t.Context(), device, dir, model.LoadOptions{Quantize: format})
+		assert.NoError(t, err)
+	})
+	weights := device.Memory().Used
+	t.Logf("%d MB for %d MB of weights: %.2f times", growth>>20, weights>>20, float64(growth)/float64(weights))
+	assert.LessOrEqual(t, float64(growth), 1.2*float64(weights))
+}
