@@ -15,6 +15,7 @@ type AttentionOptions struct {
 	Scale float32
 	// Position is U32 [sequences], the position of each sequence's first query. With it, k
 	// and v are caches of which only the first Position + queries tokens are read.
+	// Tokens past a cache's end, which Append drops, are seen by no query.
 	// It is read when the commands run, so one recording serves every step.
 	Position hal.Tensor
 }

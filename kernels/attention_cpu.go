@@ -29,14 +29,15 @@ type attentionWorker struct {
 }
 
 func (w *attentionWorker) visibleKeys(sequence, query int) int {
-	count := w.k.Dim(1)
+	capacity := w.k.Dim(1)
+	count := capacity
 	if positions := uint32sOf(w.host, w.Position); positions != nil {
-		count = int(min(int64(positions[sequence])+int64(w.queries()), int64(count)))
+		count = int(min(int64(positions[sequence]), int64(capacity))) + w.queries()
 	}
 	if w.Causal {
-		return max(0, count-w.queries()+query+1)
+		count += query + 1 - w.queries()
 	}
-	return count
+	return min(max(count, 0), capacity)
 }
 
 func (w *attentionWorker) attendTile(sequence, head, first int) {

@@ -16,7 +16,7 @@ type Attention struct {
 	Heads, KeyHeads int
 	Width           int
 	Causal          bool
-	// With Positions, one for each sequence, Keys is the size of a cache whose unused slots hold NaN.
+	// With Positions, one for each sequence, Keys is the size of a cache whose unused slots hold NaN. Queries may run past its end.
 	Positions []int
 	Q, Out    hal.DType
 	QSize     float64 // a typical element of a query; 0 means 1
@@ -52,7 +52,7 @@ func (p Attention) build(r *rig) func(*hal.Commands) {
 			visible += query + 1 - p.Queries
 		}
 		var keys, values [][]float64
-		for key := range visible {
+		for key := range min(visible, p.Keys) {
 			at := (sequence*p.Keys+key)*p.KeyHeads + head/(p.Heads/p.KeyHeads)
 			keys, values = append(keys, k.row(at)), append(values, v.row(at))
 		}

@@ -24,15 +24,22 @@ var<uniform> key_capacity: u32;
 var<uniform> heads_per_key: u32;
 var<uniform> score_scale: f32;
 
+// The keys of a sequence. It counts those that fell past the cache's end, since they place the queries.
 fn key_count(sequence: u32) -> u32 {
-    @if(POSITIONED) return min(min(position[sequence], key_capacity) + queries, key_capacity);
+    @if(POSITIONED) return min(position[sequence], key_capacity) + queries;
     @else return key_capacity;
+}
+
+// How many of the first count keys the cache holds.
+fn held_keys(count: u32) -> u32 {
+    @if(POSITIONED) return min(count, key_capacity);
+    @else return count;
 }
 
 // The number of leading keys that a query sees, out of count.
 fn visible_keys(query: u32, count: u32) -> u32 {
-    @if(CAUSAL) return max(count + min(query + 1u, queries), queries) - queries;
-    @else return count;
+    @if(CAUSAL) return held_keys(max(count + min(query + 1u, queries), queries) - queries);
+    @else return held_keys(count);
 }
 
 // The index of a query head's first key, and of its first value.

@@ -2,7 +2,7 @@
 // output in registers, while the workgroup streams KEYS keys and values at a time through its memory.
 
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, WIDTH, cache_starts, k, k_strides, key_count, normaliser, out_strides,
+    HIDDEN, NO_MAXIMUM, OCTETS, WIDTH, cache_starts, held_keys, k, k_strides, key_count, normaliser, out_strides,
     q_strides, queries, score_scale, v, v_strides, visible_keys,
 };
 import package::lib::fragment::{
@@ -49,7 +49,7 @@ fn fetch(values: bool, start: u32, first_key: u32, count: u32, thread: u32) -> L
     var loads: Loads;
     @unroll for (var i = 0u; i < LOADS; i++) {
         let unit = thread + i * THREADS;
-        let key = min(first_key + unit / OCTETS, count - 1u);
+        let key = min(first_key + unit / OCTETS, held_keys(count) - 1u);
         if values {
             loads[i] = v[start + key * v_strides.y + unit % OCTETS];
         } else {

@@ -2,7 +2,7 @@
 // component of a vector. Its threads share out the keys to score them, then the head's width to sum the values.
 
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, k, k_strides, key_count, normaliser, out_strides,
+    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, held_keys, k, k_strides, key_count, normaliser, out_strides,
     q_strides, queries, score_scale, v, v_strides, visible_keys,
 };
 import package::lib::numbers::{dot_add, unpack_f16};
@@ -35,7 +35,7 @@ fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thre
         for (var unit = thread; unit < KEYS * STEP_OCTETS; unit += THREADS) {
             let key = unit / STEP_OCTETS;
             let octet = min(first + unit % STEP_OCTETS, OCTETS - 1u);
-            key_tile[key * STRIDE + unit % STEP_OCTETS] = k[k_start + min(first_key + key, count - 1u) * k_strides.y + octet];
+            key_tile[key * STRIDE + unit % STEP_OCTETS] = k[k_start + min(first_key + key, held_keys(count) - 1u) * k_strides.y + octet];
         }
         workgroupBarrier();
         for (var octet = 0u; octet < min(STEP_OCTETS, OCTETS - first); octet++) {

@@ -70,12 +70,16 @@ fn remainder_u32(a: u32, b: u32) -> u32 {
     return a - a / divisor * divisor;
 }
 
+fn held_keys(count: u32) -> u32 {
+    return min(count, args.key_capacity);
+}
+
 fn visible_keys(query: u32, count: u32) -> u32 {
-    return max(count + min(query + 1u, args.queries), args.queries) - args.queries;
+    return held_keys(max(count + min(query + 1u, args.queries), args.queries) - args.queries);
 }
 
 fn key_count(sequence: u32) -> u32 {
-    return min(min(position[args.position_offset + sequence], args.key_capacity) + args.queries, args.key_capacity);
+    return min(position[args.position_offset + sequence], args.key_capacity) + args.queries;
 }
 
 fn ceil_div(a: u32, b: u32) -> u32 {

@@ -58,8 +58,12 @@ fn cache_starts(sequence: u32, head: u32) -> vec2u {
     return vec2u(dot(at, vec3u(args.k_strides_x, args.k_strides_y, args.k_strides_z)), dot(at, vec3u(args.v_strides_x, args.v_strides_y, args.v_strides_z)));
 }
 
-fn visible_keys(query: u32, count: u32) -> u32 {
+fn held_keys(count: u32) -> u32 {
     return count;
+}
+
+fn visible_keys(query: u32, count: u32) -> u32 {
+    return held_keys(count);
 }
 
 fn unpack_f16(words: vec2u) -> vec4f {
@@ -77,7 +81,7 @@ fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thre
         for (var unit = thread; unit < 256u; unit += 128u) {
             let key = unit / 4u;
             let octet = min(first + unit % 4u, 7u);
-            key_tile[key * 5u + unit % 4u] = k[args.k_offset + k_start + min(first_key + key, count - 1u) * args.k_strides_y + octet];
+            key_tile[key * 5u + unit % 4u] = k[args.k_offset + k_start + min(first_key + key, held_keys(count) - 1u) * args.k_strides_y + octet];
         }
         workgroupBarrier();
         for (var octet = 0u; octet < min(4u, 8u - first); octet++) {
