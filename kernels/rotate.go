@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/weft/weft/hal"
@@ -49,7 +50,7 @@ func Append(cmd *hal.Commands, cache, x hal.Tensor, options RotateOptions) {
 		o.checkRotation("cache", cache, x, options)
 		if o.err == nil {
 			want := x.Shape()
-			want[x.Rank()-3] = max(cache.Dim(-3), x.Dim(-3))
+			want[x.Rank()-3] = cmp.Or(cache.Dim(-3), x.Dim(-3))
 			o.shape("cache", cache, want...)
 		}
 		o.apart("cache", cache, "x", x)

@@ -94,6 +94,7 @@ var attentionEdges = []Case{
 	{"rotate_odd_views", Rotate{Tokens: 4, Heads: 3, Width: 10, Pairs: 5, Norm: true, Weighted: true, View: odd}},
 	{"append_values", Rotate{Tokens: 1, Cache: 9, Positions: []int{8}, Heads: 2, Width: 128}},
 	{"append_past_the_end", Rotate{Sequences: 2, Tokens: 4, Cache: 6, Positions: []int{4, 1}, Heads: 2, Width: 6, Pairs: 3, View: odd}},
+	{"append_more_than_the_cache", Rotate{Tokens: 5, Cache: 3, Positions: []int{1}, Heads: 2, Width: 128}},
 }
 
 var rowEdges = []Case{
