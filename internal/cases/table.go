@@ -80,6 +80,7 @@ var attentionEdges = []Case{
 	{"attention_stale_cache", Attention{Sequences: 2, Queries: 21, Keys: 200, Positions: []int{0, 107}, Heads: 2, KeyHeads: 1, Width: 64, Causal: true}},
 	{"attention_past_the_cache", Attention{Sequences: 2, Queries: 21, Keys: 200, Positions: []int{190, 500}, Heads: 2, KeyHeads: 1, Width: 64, Causal: true}},
 	{"attention_queries_past_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, QSize: 1e5, Scale: 2e-6}},
+	{"attention_queries_below_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, QSize: 1e-7, Scale: 2e6}},
 	{"attention_products_past_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, Q: hal.F16, QSize: 300, KSize: 300}},
 	{"decode_first_token", Attention{Queries: 1, Keys: 1024, Positions: []int{0}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},
 	{"decode_full_cache", Attention{Queries: 1, Keys: 1024, Positions: []int{1023}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},

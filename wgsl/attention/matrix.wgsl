@@ -9,7 +9,7 @@ import package::lib::fragment::{
     Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, RESULT_ROWS, Result, Right, SUBGROUP, THREADS,
     elements_of, left_from, result_cells, result_from, row_max, row_sum,
 };
-import package::lib::numbers::{f16_excess, power_of_two};
+import package::lib::numbers::{exponent_of, f16_excess, power_of_two};
 import package::lib::types::{In, Out};
 
 override KEYS: u32;
@@ -73,9 +73,11 @@ fn stage(values: bool, loads: Loads, thread: u32) {
 }
 
 // A query too large for f16 is divided by a power of two, which its scale restores.
+// A small one takes what score_scale has above 1, which would otherwise magnify its underflow.
 fn load_queries(start: u32, first_query: u32, cells: Cells, thread: u32) -> Queries {
     var elements: array<Elements, WIDTH_FRAGMENTS>;
     var loaded: Queries;
+    let least_excess = clamp(-exponent_of(score_scale), -126, 0);
     @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
         const FIRST = r * RESULT_COLUMNS;
         let row = start + min(first_query + cells[FIRST].x, queries - 1u) * q_strides.y;
@@ -86,7 +88,7 @@ fn load_queries(start: u32, first_query: u32, cells: Cells, thread: u32) -> Quer
                 peak = max(peak, abs(elements[d][i]));
             }
         }
-        let excess = max(f16_excess(row_max(peak)), 0);
+        let excess = max(f16_excess(row_max(peak)), least_excess);
         loaded.scales[r] = score_scale * power_of_two(excess);
         let shrink = power_of_two(-excess);
         @unroll for (var d = 0u; d < WIDTH_FRAGMENTS; d++) {

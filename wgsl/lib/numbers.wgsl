@@ -28,10 +28,14 @@ fn power_of_two(exponent: i32) -> f32 {
     return bitcast<f32>(u32(exponent + 127) << 23u);
 }
 
+// The e for which magnitude / 2^e lies in [1, 2).
+fn exponent_of(magnitude: f32) -> i32 {
+    return i32(bitcast<u32>(magnitude) >> 23u) - 127;
+}
+
 // The e for which magnitude / 2^e lies in [2^14, 2^15), the top of f16's range.
 fn f16_excess(magnitude: f32) -> i32 {
-    let exponent = i32(bitcast<u32>(magnitude) >> 23u) - 127;
-    return clamp(exponent - 14, -126, 126);
+    return clamp(exponent_of(magnitude) - 14, -126, 126);
 }
 
 // The argument of exp is never positive, so fast math cannot overflow it.
