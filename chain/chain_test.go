@@ -190,8 +190,9 @@ func TestBadDescriptionsAreRefused(t *testing.T) {
 	} {
 		m := newModel(t, testdevice.Shared(t, "cpu"))
 		spoil(&m.Decoder)
-		_, err := m.Decoder.NewSequence()
+		sequence, err := m.Decoder.NewSequence()
 		assert.ErrorIs(t, err, hal.ErrInvalid)
 		assert.ErrorContains(t, err, message)
+		assert.NoError(t, sequence.Close())
 	}
 }

@@ -60,6 +60,9 @@ func (s *Sequence) Reset() { s.length = 0 }
 
 // Close frees the sequence's memory. Closing twice is harmless.
 func (s *Sequence) Close() error {
+	if s == nil {
+		return nil
+	}
 	s.dropSteps()
 	for _, m := range s.pass.past {
 		m.close()

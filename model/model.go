@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/chain"
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/internal/chat"
+	"github.com/weft/weft/internal/errs"
 	"github.com/weft/weft/internal/tokenizer"
 )
 
@@ -50,18 +51,25 @@ func (m *Model) Config() checkpoint.Config {
 	return config
 }
 
+func (m *Model) checkTokenizer() error {
+	if m.tokenizer == nil && m.tokenizerErr == nil {
+		return errs.Invalid("the model did not come from Load")
+	}
+	return m.tokenizerErr
+}
+
 // Encode returns the tokens of a text, with any that the tokenizer puts around every text, such as a first BOS.
 func (m *Model) Encode(text string) ([]int, error) {
-	if m.tokenizerErr != nil {
-		return nil, m.tokenizerErr
+	if err := m.checkTokenizer(); err != nil {
+		return nil, err
 	}
 	return m.tokenizer.Encode(text, true), nil
 }
 
 // Decode returns the text of tokens, special ones included.
 func (m *Model) Decode(tokens []int) (string, error) {
-	if m.tokenizerErr != nil {
-		return "", m.tokenizerErr
+	if err := m.checkTokenizer(); err != nil {
+		return "", err
 	}
 	return m.tokenizer.Decode(tokens), nil
 }
@@ -76,8 +84,8 @@ type Message struct {
 // Text in a message that spells a special token stays text. The variables,
 // such as "enable_thinking", go to the template, and may be nil.
 func (m *Model) ChatPrompt(messages []Message, variables map[string]any) ([]int, error) {
-	if m.tokenizerErr != nil {
-		return nil, m.tokenizerErr
+	if err := m.checkTokenizer(); err != nil {
+		return nil, err
 	}
 	if m.templateErr != nil {
 		return nil, m.templateErr

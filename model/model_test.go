@@ -104,3 +104,15 @@ func TestLogitsMatchTransformers(t *testing.T) {
 		}
 	})
 }
+
+func TestZeroModelGivesErrors(t *testing.T) {
+	var m model.Model
+	_, err := m.Encode("text")
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = m.Decode([]int{1})
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = m.ChatPrompt(nil, nil)
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = m.Logits(t.Context(), []int{1})
+	assert.ErrorIs(t, err, hal.ErrInvalid)
+}
