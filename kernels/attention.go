@@ -27,8 +27,7 @@ type AttentionOptions struct {
 // h/(heads/keyHeads). The first axis may be left out of all four. The width is
 // at most MaxHeadWidth. A query that sees no key gives zeros.
 //
-// With several queries, a device's matrix units take q and the softmax's weights
-// as f16. They need the scaled scores to stay below 1e7 in magnitude.
+// With several queries, a device's matrix units take q and the softmax's weights as f16.
 func Attention(cmd *hal.Commands, out, q, k, v hal.Tensor, options AttentionOptions) {
 	record(cmd, "Attention", func(o *op) {
 		o.checkAttention(out, q, k, v, options)

@@ -82,6 +82,8 @@ var attentionEdges = []Case{
 	{"attention_queries_past_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, QSize: 1e5, Scale: 2e-6}},
 	{"attention_queries_below_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, QSize: 1e-7, Scale: 2e6}},
 	{"attention_products_past_f16", Attention{Queries: 20, Keys: 70, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, Q: hal.F16, QSize: 300, KSize: 300}},
+	{"attention_huge_scores", Attention{Queries: 20, Keys: 170, Heads: 1, KeyHeads: 1, Width: 16, Causal: true, Q: hal.F16, QSize: 1e4, KSize: 1e4}},
+	{"decode_huge_scores", Attention{Queries: 4, Keys: 300, Heads: 2, KeyHeads: 2, Width: 8, Causal: true, QSize: 1e4, KSize: 1e4}},
 	{"decode_first_token", Attention{Queries: 1, Keys: 1024, Positions: []int{0}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},
 	{"decode_full_cache", Attention{Queries: 1, Keys: 1024, Positions: []int{1023}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},
 	{"decode_batches", Attention{Sequences: 2, Queries: 3, Keys: 300, Positions: []int{290, 5}, Heads: 9, KeyHeads: 3, Width: 64, Causal: true, View: panel}},

@@ -39,7 +39,7 @@ struct Queries {
 }
 
 struct Softmax {
-    maxima: PerRow,
+    maxima: PerRow, // of the products, unscaled: the rounding of a scaled one would swamp large scores
     totals: PerRow, // over this lane's keys alone
     output: array<Result, WIDTH_FRAGMENTS>,
 }
@@ -136,8 +136,8 @@ fn raise_maxima(softmax: ptr<function, Softmax>, scores: Scores, scales: PerRow,
         @unroll for (var i = 0u; i < KEY_FRAGMENTS * RESULT_COLUMNS; i++) {
             peak = max(peak, scores[i / RESULT_COLUMNS][r * RESULT_COLUMNS + i % RESULT_COLUMNS]);
         }
-        let maximum = max((*softmax).maxima[r], row_max(peak) * scales[r]);
-        decay[r] = exp2((*softmax).maxima[r] - maximum);
+        let maximum = max((*softmax).maxima[r], row_max(peak));
+        decay[r] = exp2(((*softmax).maxima[r] - maximum) * scales[r]);
         (*softmax).maxima[r] = maximum;
         (*softmax).totals[r] *= decay[r];
     }
@@ -155,7 +155,7 @@ fn add_values(softmax: ptr<function, Softmax>, scores: Scores, scales: PerRow, t
         var weights: Elements;
         @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
             const R = i / RESULT_COLUMNS;
-            weights[i] = exp2(fma(scores[j][i], scales[R], -(*softmax).maxima[R]));
+            weights[i] = exp2((scores[j][i] - (*softmax).maxima[R]) * scales[R]);
             (*softmax).totals[R] += weights[i];
         }
         let left = left_from(weights, thread);
