@@ -3,6 +3,7 @@ package language
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/weft/weft/hal"
@@ -24,6 +25,20 @@ func TestF16(t *testing.T) {
 		check{"a + b", f16, []operand{large, large}, func(x []float64) float64 { return x[0] + x[1] }, 0},
 	)
 	withEveryF16(t, func(t *testing.T, device *hal.Device) { runChecks(t, device, checks) })
+}
+
+func TestRoundingTiesGoToEven(t *testing.T) {
+	var checks []check
+	for _, s := range []scalar{f32, f16} {
+		ties := s.of(-7.5, -2.5, 0.5, 1.5, 2.5)
+		checks = append(checks, check{"round(a)", s, []operand{ties}, func(x []float64) float64 { return math.RoundToEven(x[0]) }, 0})
+	}
+	withEveryF16(t, func(t *testing.T, device *hal.Device) {
+		if name := device.Info().Name; strings.HasPrefix(name, "llvmpipe") && strings.Contains(name, "512 bits") {
+			t.Skip("lavapipe on 512-bit vectors rounds the ties of RoundEven away from zero")
+		}
+		runChecks(t, device, checks)
+	})
 }
 
 func floatChecks(s scalar, allowed accuracy) []check {
@@ -62,7 +77,7 @@ func floatChecks(s scalar, allowed accuracy) []check {
 		unary("ceil", mixed, math.Ceil, 0),
 		unary("floor", mixed, math.Floor, 0),
 		unary("fract", mixed, func(a float64) float64 { return a - math.Floor(a) }, allowed.arithmetic),
-		unary("round", mixed, math.RoundToEven, 0),
+		unary("round", s.of(-7.6, -2.4, -1, -0.3, 0, 0.6, 3.7), math.Round, 0),
 		unary("saturate", mixed, func(a float64) float64 { return min(max(a, 0), 1) }, 0),
 		unary("sign", mixed, sign, 0),
 		unary("trunc", mixed, math.Trunc, 0),
