@@ -63,7 +63,10 @@ func (s settings) open() (*hal.Device, error) {
 		opened, notes, err := c.qualify()
 		if err != nil {
 			s.log.Info("passed over a device", "device", c.String(), "reason", err)
-			reasons = append(reasons, fmt.Errorf("%v: %w", c, err))
+			if !strings.HasPrefix(err.Error(), c.String()+": ") {
+				err = fmt.Errorf("%v: %w", c, err)
+			}
+			reasons = append(reasons, err)
 			continue
 		}
 		s.log.Info("opened a device", "device", c.String(), "notes", notes)
