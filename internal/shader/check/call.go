@@ -100,16 +100,15 @@ func chooseStatically(args []operand) (operand, bool) {
 
 // hasEffects reports whether evaluating e might change memory.
 func hasEffects(e ir.Expr) bool {
-	found := false
-	walkExpr(e, func(e ir.Expr) {
-		switch e := e.(type) {
+	return ir.Contains(e, func(node any) bool {
+		switch n := node.(type) {
 		case *ir.Call:
-			found = true
+			return true
 		case *ir.Builtin:
-			found = found || isAtomicBuiltin(e.Name)
+			return isAtomicBuiltin(n.Name)
 		}
+		return false
 	})
-	return found
 }
 
 // arrayLength reads a parameter, because a tensor may be only part of its buffer.

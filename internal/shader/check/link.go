@@ -60,7 +60,7 @@ func (l *linker) function(f *ir.Function) {
 			l.module.Needs.Subgroups = true
 		}
 	}
-	walker{stmt: l.stmt, expr: l.expr}.walk(f.Body...)
+	ir.Walk(f.Body, l.node)
 	l.module.Functions = append(l.module.Functions, f)
 }
 
@@ -69,12 +69,14 @@ func (l *linker) local(name *string, t ir.Type) {
 	l.typ(t)
 }
 
-func (l *linker) stmt(s ir.Stmt) {
-	switch s := s.(type) {
+func (l *linker) node(node any) {
+	switch n := node.(type) {
 	case *ir.Let:
-		l.local(&s.Value.Name, s.Value.Type)
+		l.local(&n.Value.Name, n.Value.Type)
 	case *ir.Var:
-		l.local(&s.Variable.Name, s.Variable.Type)
+		l.local(&n.Variable.Name, n.Variable.Type)
+	case ir.Expr:
+		l.expr(n)
 	}
 }
 

@@ -68,7 +68,7 @@ func TestNoF16Remains(t *testing.T) {
 		}
 	}
 	for _, f := range lowered.Functions {
-		lower.Walk(f.Body, func(node any) {
+		ir.Walk(f.Body, func(node any) {
 			if e, ok := node.(ir.Expr); ok && e.Type() != nil {
 				types = append(types, e.Type())
 			}
@@ -95,7 +95,7 @@ func TestResultIsAWellFormedModule(t *testing.T) {
 		for _, param := range f.Params {
 			assert.NotContains(t, names, param.Name)
 		}
-		lower.Walk(f.Body, func(node any) {
+		ir.Walk(f.Body, func(node any) {
 			switch n := node.(type) {
 			case *ir.Let:
 				assert.NotContains(t, names, n.Value.Name)
@@ -127,7 +127,7 @@ func conversions(f *ir.Function) (unpacks, roundings int) {
 	if f.Name == "f16_bits" {
 		return 0, 1
 	}
-	lower.Walk(f.Body, func(node any) {
+	ir.Walk(f.Body, func(node any) {
 		switch n := node.(type) {
 		case *ir.Builtin:
 			if n.Name == "unpack2x16float" {

@@ -41,7 +41,7 @@ func (h *helpers) use(f *ir.Function) {
 		return
 	}
 	h.used[f] = true
-	Walk(f.Body, func(node any) {
+	ir.Walk(f.Body, func(node any) {
 		if call, ok := node.(*ir.Call); ok {
 			h.use(call.Function)
 		}
@@ -91,7 +91,7 @@ func eachLocalName(f *ir.Function, visit func(name *string)) {
 	for _, param := range f.Params {
 		visit(&param.Name)
 	}
-	Walk(f.Body, func(node any) {
+	ir.Walk(f.Body, func(node any) {
 		switch local := node.(type) {
 		case *ir.Let:
 			visit(&local.Value.Name)

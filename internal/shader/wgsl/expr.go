@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/shader/ir"
-	"github.com/weft/weft/internal/shader/lower"
 )
 
 func (em *emitter) expr(expr ir.Expr) code {
@@ -106,7 +105,7 @@ func isZero(e ir.Expr) bool {
 }
 
 func isConstant(e ir.Expr) bool {
-	return !lower.Contains(e, func(node any) bool {
+	return !ir.Contains(e, func(node any) bool {
 		switch node.(type) {
 		case *ir.Literal, *ir.Construct:
 			return false

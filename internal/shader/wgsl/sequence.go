@@ -41,7 +41,7 @@ func newSequencer(m *ir.Module, layout *Layout) *sequencer {
 
 // hasEffects reports whether it can matter that node is evaluated. A loop counts, as it may not end.
 func (s *sequencer) hasEffects(node any) bool {
-	return lower.Contains(node, func(node any) bool {
+	return ir.Contains(node, func(node any) bool {
 		switch n := node.(type) {
 		case *ir.Call:
 			return s.effectful[n.Function]
@@ -59,7 +59,7 @@ func (s *sequencer) hasEffects(node any) bool {
 
 // needsSteps reports whether e has a part that must become a statement.
 func (s *sequencer) needsSteps(e ir.Expr) bool {
-	return lower.Contains(e, func(node any) bool {
+	return ir.Contains(e, func(node any) bool {
 		switch n := node.(type) {
 		case *ir.Binary:
 			return isLogical(n) && s.hasEffects(n.Right)

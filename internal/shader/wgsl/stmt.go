@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/shader/ir"
-	"github.com/weft/weft/internal/shader/lower"
 )
 
 // scope writes the inside of a pair of braces.
@@ -189,7 +188,7 @@ func fitsFor(s *ir.Loop) bool {
 
 // mentions reports whether stmt uses what declaration declares, if anything.
 func mentions(stmt, declaration ir.Stmt) bool {
-	return lower.Contains(stmt, func(node any) bool {
+	return ir.Contains(stmt, func(node any) bool {
 		switch d := declaration.(type) {
 		case *ir.Let:
 			use, ok := node.(*ir.Use)

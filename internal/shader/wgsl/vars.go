@@ -2,7 +2,6 @@ package wgsl
 
 import (
 	"github.com/weft/weft/internal/shader/ir"
-	"github.com/weft/weft/internal/shader/lower"
 )
 
 // findVars notes the values that wgpu accepts only in a var: arrays that are
@@ -10,7 +9,7 @@ import (
 // refuses even in a branch that is never taken.
 func (em *emitter) findVars(body []ir.Stmt) {
 	known := map[*ir.Value]uint32{}
-	lower.Walk(body, func(node any) {
+	ir.Walk(body, func(node any) {
 		switch n := node.(type) {
 		case *ir.Let:
 			if bits, ok := knownBits(n.Init, known); ok {

@@ -46,7 +46,7 @@ func Check(m *ir.Module) error {
 	}
 	for _, f := range m.Functions {
 		var found *ir.Builtin
-		if lower.Contains(f.Body, func(node any) bool {
+		if ir.Contains(f.Body, func(node any) bool {
 			found, _ = node.(*ir.Builtin)
 			return found != nil && strings.HasPrefix(found.Name, "subgroup")
 		}) {

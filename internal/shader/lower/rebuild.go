@@ -1,75 +1,7 @@
-// Package lower rewrites a kernel's IR into what a target can express, and has
-// the tree walks that such rewrites share.
+// Package lower rewrites a kernel's IR into what a target can express.
 package lower
 
-import (
-	"slices"
-
-	"github.com/weft/weft/internal/shader/ir"
-)
-
-// Contains reports whether match holds for node or for any statement or
-// expression inside it. A node is an ir.Expr, an ir.Stmt or a list of either.
-// Calls are not followed.
-func Contains(node any, match func(node any) bool) bool {
-	if node == nil {
-		return false
-	}
-	return match(node) || slices.ContainsFunc(children(node), func(child any) bool {
-		return Contains(child, match)
-	})
-}
-
-// Walk calls visit on node and on everything inside it, parents first.
-func Walk(node any, visit func(node any)) {
-	Contains(node, func(node any) bool {
-		visit(node)
-		return false
-	})
-}
-
-func children(node any) []any {
-	switch n := node.(type) {
-	case []ir.Stmt:
-		return nodes(n)
-	case []ir.Expr:
-		return nodes(n)
-	case ir.Expr:
-		var operands []any
-		MapOperands(n, func(operand ir.Expr) ir.Expr {
-			operands = append(operands, operand)
-			return operand
-		})
-		return operands
-	case *ir.Let:
-		return []any{n.Init}
-	case *ir.Var:
-		return []any{n.Init}
-	case *ir.Assign:
-		return []any{n.Place, n.Value}
-	case *ir.Eval:
-		return []any{n.Expr}
-	case *ir.Block:
-		return []any{n.Body}
-	case *ir.If:
-		return []any{n.Cond, n.Then, n.Else}
-	case *ir.Loop:
-		return []any{n.Init, n.Cond, n.Body, n.Continuing, n.BreakIf}
-	case *ir.Switch:
-		parts := []any{n.Selector}
-		for _, c := range n.Cases {
-			parts = append(parts, c.Body)
-		}
-		return parts
-	case *ir.Return:
-		return []any{n.Value}
-	}
-	return nil
-}
-
-func nodes[T any](list []T) []any {
-	return mapList(list, func(node T) any { return node })
-}
+import "github.com/weft/weft/internal/shader/ir"
 
 // MapOperands returns a copy of e with each direct operand replaced by its
 // image under f, which is called in the order of evaluation.
