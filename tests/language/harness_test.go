@@ -13,8 +13,7 @@ import (
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
-	"github.com/weft/weft/internal/shader/ir"
-	"github.com/weft/weft/internal/shader/lower"
+	"github.com/weft/weft/internal/probe"
 )
 
 type deviceTest func(t *testing.T, device *hal.Device)
@@ -67,19 +66,13 @@ func onAdapters(t *testing.T, adapters []driver.Adapter, test deviceTest) {
 func emulatingF16(adapter driver.Adapter) driver.Adapter {
 	return driver.Adapter{Info: adapter.Info, Open: func() (driver.Device, error) {
 		opened, err := adapter.Open()
-		return emulatedF16{opened}, err
+		if err != nil {
+			return nil, err
+		}
+		caps := opened.Capabilities()
+		caps.F16 = false
+		return probe.WithCapabilities(opened, caps), nil
 	}}
-}
-
-// emulatedF16 is a device that leaves its native f16 unused.
-type emulatedF16 struct{ driver.Device }
-
-func (d emulatedF16) NewProgram(name string, module *ir.Module) (driver.Program, error) {
-	emulated, err := lower.EmulateF16(module)
-	if err != nil {
-		return nil, err
-	}
-	return d.Device.NewProgram(name, emulated)
 }
 
 // launch is one dispatch of a kernel that reads the tensor "input" and writes the tensor "output".
