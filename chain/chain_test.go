@@ -110,6 +110,29 @@ func TestSequencesSideBySideRepeatBitForBit(t *testing.T) {
 	})
 }
 
+func TestProfileNamesEachKindOfKernelAndChangesNothing(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		m := newModel(t, device)
+		sequence := newSequence(t, &m.Decoder)
+		_, err := sequence.Profile(t.Context())
+		require.ErrorIs(t, err, hal.ErrInvalid, "nothing has run")
+		_, err = sequence.Next(t.Context(), 5)
+		require.NoError(t, err)
+
+		timings, err := sequence.Profile(t.Context())
+		require.NoError(t, err)
+		var labels []string
+		for _, timing := range timings {
+			labels = append(labels, timing.Label)
+		}
+		assert.Equal(t, []string{"copy", "embed", "norm", "matmul", "rotate", "attention", "swiglu", "head", "result"}, labels)
+
+		got, err := sequence.Next(t.Context(), 6)
+		require.NoError(t, err)
+		assert.Less(t, reference.RelativeError(got, m.Reference.Logits([]int{5, 6})[1]), tolerance)
+	})
+}
+
 func TestBadInputLosesNothing(t *testing.T) {
 	device := testdevice.Shared(t, "cpu")
 	m := newModel(t, device)
