@@ -201,7 +201,7 @@ func assignSlots(accesses []access, limits driver.Limits) ([]driver.Slot, []driv
 		}
 	}
 	for i, a := range accesses {
-		args[i].Offset = a.from - slots[args[i].Slot].Offset
+		args[i].Offset, args[i].Size = a.from-slots[args[i].Slot].Offset, a.to-a.from
 	}
 	return slots, args, nil
 }

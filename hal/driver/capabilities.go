@@ -4,7 +4,7 @@ import "fmt"
 
 // Info identifies an adapter.
 type Info struct {
-	Backend string // "vulkan", "wgpu" or "cpu"
+	Backend string // "metal", "vulkan", "wgpu" or "cpu"
 	Name    string
 	Kind    Kind
 	Driver  string // the driver's name and version, if known
@@ -35,8 +35,8 @@ func (k Kind) String() string {
 
 // Capabilities says what a device can run. Kernels choose variants and tiles from it alone.
 type Capabilities struct {
-	// WGSL and Go tell which kinds of program the device takes.
-	WGSL, Go bool
+	// WGSL, MSL and Go tell which kinds of program the device takes.
+	WGSL, MSL, Go bool
 
 	// F16 reports native f16 arithmetic and storage. Without it the compiler emulates f16.
 	F16 bool
@@ -50,6 +50,9 @@ type Capabilities struct {
 
 	// Matrices lists the products of the matrix units: f16 operands, f32 sums.
 	Matrices []MatrixShape
+
+	// Avoid lists the paths of optional kernels that failed the device's self-test. Drivers leave it empty.
+	Avoid []string
 
 	// Cores is the number of multiprocessors, compute units or threads, or 0 if unknown.
 	Cores int

@@ -9,6 +9,7 @@ package driver
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/weft/weft/internal/shader/ir"
@@ -99,10 +100,11 @@ type Slot struct {
 }
 
 // Arg places a tensor in a slot. Offset counts bytes from the start of the
-// window, and is a multiple of the size of the kernel's element type.
+// window, and is a multiple of the size of the kernel's element type. Size
+// counts the bytes from the tensor's first element to the end of its last.
 type Arg struct {
-	Slot   int
-	Offset int
+	Slot         int
+	Offset, Size int
 }
 
 // Host is what a Go kernel runs on.
@@ -123,6 +125,16 @@ type Recording interface {
 	// read. If ctx ends first it returns ctx.Err(), and may be called again.
 	Wait(ctx context.Context) error
 	Close()
+}
+
+// Mapper is a Device that can read a file's pages where they lie.
+type Mapper interface {
+	// MapFile returns a Storage buffer that is never written, in which the size
+	// bytes from an offset of the file begin at start. The range is not empty and
+	// lies within the file. The buffer reaches to a multiple of 256 bytes or beyond,
+	// start equals offset modulo 256, and the file may be closed afterwards.
+	// After an error of the kind unsupported, the caller copies instead.
+	MapFile(file *os.File, offset int64, size int) (buffer Buffer, start int, err error)
 }
 
 // Timer is a Device with a clock of its own. Others are timed by the wall clock.

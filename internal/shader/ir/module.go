@@ -20,6 +20,16 @@ type Module struct {
 
 	WorkgroupSize [3]int
 	Needs         Needs
+
+	// Native is set for a kernel that was written in MSL. Only Tensors, Params and WorkgroupSize describe such a one.
+	Native *Native
+}
+
+// Native is a kernel in the Metal Shading Language, with its constants defined.
+// Its parameters are at buffer 0, and its tensors follow in order from buffer 1.
+type Native struct {
+	Source string
+	Entry  string
 }
 
 // Needs lists the optional features that a module uses.
