@@ -4,12 +4,14 @@ package shader
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"sync"
 
 	"github.com/weft/weft/internal/shader/check"
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/native"
 	"github.com/weft/weft/internal/shader/syntax"
 )
 
@@ -47,16 +49,34 @@ func NewLibrary(files fs.FS) *Library {
 	return &Library{files: files, parsed: map[string]*syntax.File{}}
 }
 
-// Compile compiles the kernel at path. An error is an *ir.Error.
+// Compile compiles the kernel at path. Of one in MSL it reads only the interface. An error is an *ir.Error.
 func (l *Library) Compile(path string, options Options) (*ir.Module, error) {
+	if native.Is(path) {
+		return l.compileNative(path, options)
+	}
 	file, err := l.load(path)
 	if err != nil {
-		if fault, ok := errors.AsType[*ir.Error](err); ok {
-			return nil, fault
-		}
-		return nil, ir.Errorf(ir.Pos{File: path, Line: 1, Column: 1}, "cannot read the kernel: %v", err)
+		return nil, unreadable(path, err)
 	}
 	return check.Kernel(file, check.Config{Load: l.load, Constants: options.Constants, SplitGrid: options.SplitGrid})
+}
+
+func (l *Library) compileNative(path string, options Options) (*ir.Module, error) {
+	source, err := l.read(path)
+	if err == nil && len(source) > syntax.MaxSourceBytes {
+		err = fmt.Errorf("it is longer than %d bytes", syntax.MaxSourceBytes)
+	}
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	return native.Compile(path, string(source), options.Constants)
+}
+
+func unreadable(path string, err error) error {
+	if fault, ok := errors.AsType[*ir.Error](err); ok {
+		return fault
+	}
+	return ir.Errorf(ir.Pos{File: path, Line: 1, Column: 1}, "cannot read the kernel: %v", err)
 }
 
 func (l *Library) load(path string) (*syntax.File, error) {

@@ -1,0 +1,109 @@
+package native
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/shader/ir"
+)
+
+// text is a source with blanks in place of comments, directives and what conditions
+// leave out, so that an offset in it is one in the file.
+type text struct {
+	path, code string
+	macros     map[string]string // those of one word
+}
+
+var (
+	commentOrString = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"`)
+	directive       = regexp.MustCompile(`^\s*#\s*(\w*)\s*(.*?)\s*$`)
+)
+
+// condition is an open #if.
+type condition struct {
+	visible   bool // the present branch is
+	undecided bool // no branch has been taken, and a later one can be
+}
+
+// visibleText follows the conditions that test one macro. It hides all the branches of any other.
+func visibleText(path, source string, macros map[string]string) text {
+	t := text{path: path, macros: macros}
+	var code strings.Builder
+	open := []condition{{visible: true}}
+	for line := range strings.Lines(commentOrString.ReplaceAllStringFunc(source, blank)) {
+		parts := directive.FindStringSubmatch(line)
+		if parts != nil {
+			open = t.follow(open, parts[1], parts[2])
+		}
+		if parts != nil || !open[len(open)-1].visible {
+			line = blank(line)
+		}
+		code.WriteString(line)
+	}
+	t.code = code.String()
+	return t
+}
+
+// follow returns the open conditions after a directive.
+func (t text) follow(open []condition, name, operand string) []condition {
+	inner, nested := &open[len(open)-1], len(open) > 1
+	switch {
+	case name == "if" || name == "ifdef" || name == "ifndef":
+		return append(open, t.branch(inner.visible, name, operand))
+	case name == "elif" && nested:
+		*inner = t.branch(inner.undecided, "if", operand)
+	case name == "else" && nested:
+		*inner = condition{visible: inner.undecided}
+	case name == "endif" && nested:
+		return open[:len(open)-1]
+	case name == "define" && inner.visible:
+		if words := strings.Fields(operand); len(words) > 0 {
+			t.macros[words[0]] = strings.Join(words[1:], " ")
+		}
+	case name == "undef" && inner.visible:
+		delete(t.macros, operand)
+	}
+	return open
+}
+
+func (t text) branch(reached bool, test, operand string) condition {
+	name, negated := strings.CutPrefix(operand, "!")
+	_, holds := t.macros[name]
+	known := identifier.MatchString(name)
+	if test == "if" && (holds || !known) {
+		var value int
+		value, known = t.integer(name)
+		holds = value != 0
+	}
+	holds = holds != (negated || test == "ifndef")
+	return condition{visible: reached && known && holds, undecided: reached && known && !holds}
+}
+
+// integer returns the value of a literal, or of a macro that is one.
+func (t text) integer(word string) (value int, known bool) {
+	if expansion, isMacro := t.macros[word]; isMacro {
+		word = expansion
+	}
+	parsed, err := strconv.ParseInt(strings.TrimRight(word, "uU"), 0, 32)
+	return int(parsed), err == nil
+}
+
+func (t text) position(offset int) ir.Pos {
+	before := t.code[:offset]
+	return ir.Pos{File: t.path, Line: 1 + strings.Count(before, "\n"), Column: offset - strings.LastIndexByte(before, '\n')}
+}
+
+func (t text) errorAt(offset int, format string, args ...any) error {
+	return ir.Errorf(t.position(offset), format, args...)
+}
+
+func blank(s string) string {
+	blanks := []byte(s)
+	for i, b := range blanks {
+		if b != '\n' {
+			blanks[i] = ' '
+		}
+	}
+	return string(blanks)
+}
