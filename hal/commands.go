@@ -187,6 +187,9 @@ func (l *commandList) add(s step, command driver.Command) error {
 	if l.pending != nil {
 		return errs.Invalid("commands cannot be recorded between Submit and Wait")
 	}
+	if slices.ContainsFunc(s.accesses, func(a access) bool { return a.write && a.buffer.readOnly }) {
+		return errs.Invalid("a tensor from FromFile cannot be written")
+	}
 	for _, a := range s.accesses {
 		if !l.named[a.buffer] {
 			l.named[a.buffer], l.buffers = true, append(l.buffers, a.buffer)

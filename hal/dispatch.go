@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/internal/shader/ir"
 )
 
-// Dispatch is one launch of a program. Arguments go by their names in the WGSL
+// Dispatch is one launch of a program. Arguments go by their names in the kernel's
 // source. Those that the variant does not use, and zero Tensors, are ignored.
 type Dispatch struct {
 	Program Program
@@ -25,19 +25,19 @@ type Dispatch struct {
 }
 
 // Dispatch records a launch. It runs after every earlier command that it depends on.
-// A WGSL kernel must keep within its tensors: nothing checks its indices.
+// A kernel in WGSL or MSL must keep within its tensors: nothing checks its indices.
 func (c *Commands) Dispatch(d Dispatch) {
 	if c.Err() != nil {
 		return
 	}
 	var err error
 	switch caps := c.device.caps; {
-	case caps.Go && d.Program.Go != nil:
+	case d.Program.runsAsGo(caps):
 		err = c.dispatchGo(d)
-	case caps.WGSL && d.Program.Library != nil:
-		err = c.dispatchWGSL(d)
+	case d.Program.runsFromSource(caps):
+		err = c.dispatchSource(d)
 	default:
-		err = errs.Unsupported("the program has no form that %v can run", c.device.info)
+		err = c.device.noForm()
 	}
 	if err != nil {
 		c.Fail(fmt.Errorf("%s: %w", d.Program.Name(), err))
@@ -62,7 +62,7 @@ func (c *Commands) dispatchGo(d Dispatch) error {
 	return c.add(step{program: d.Program, accesses: accesses}, driver.Command{Dispatch: &driver.Dispatch{Go: run}})
 }
 
-func (c *Commands) dispatchWGSL(d Dispatch) error {
+func (c *Commands) dispatchSource(d Dispatch) error {
 	limit := c.device.caps.Limits.Grid
 	grid, err := checkGrid(d.Grid, limit)
 	if err != nil {
@@ -154,7 +154,7 @@ func (c *Commands) resolveTensors(m *ir.Module, d Dispatch) ([]access, error) {
 		}
 		switch size := elementSize(variable); {
 		case variable.Writable && !written:
-			return nil, errs.Invalid("%s is read_write in the kernel, so it belongs in Out", variable.Name)
+			return nil, errs.Invalid("%s is writable in the kernel, so it belongs in Out", variable.Name)
 		case t.offset%size != 0:
 			return nil, errs.Invalid("%s starts at byte %d, and the kernel needs a multiple of %d", variable.Name, t.offset, size)
 		case t.Span() > maxTensorBytes:
@@ -162,7 +162,24 @@ func (c *Commands) resolveTensors(m *ir.Module, d Dispatch) ([]access, error) {
 		}
 		accesses[i] = accessTo(t, variable.Writable)
 	}
+	if m.Native != nil {
+		return accesses, checkApart(m.Tensors, d)
+	}
 	return accesses, nil
+}
+
+// checkApart refuses what MSL forbids. The compiler works around it, but only in the MSL that it writes itself.
+func checkApart(variables []*ir.Variable, d Dispatch) error {
+	for i, later := range variables {
+		for _, earlier := range variables[:i] {
+			a, _ := d.tensor(earlier.Name)
+			b, _ := d.tensor(later.Name)
+			if (earlier.Writable || later.Writable) && a.Overlaps(b) {
+				return errs.Invalid("%s overlaps %s, and MSL forbids that for a tensor that is written", earlier.Name, later.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (d Dispatch) tensor(name string) (t Tensor, written bool) {

@@ -40,6 +40,9 @@ type block struct {
 	driver.Buffer
 	size int
 	use  driver.BufferUse
+	// A block that maps a file is never pooled, and its data begin at start.
+	mapped bool
+	start  int
 }
 
 // charge returns what the block costs of the budget.
@@ -54,7 +57,9 @@ func (b *block) charge() int {
 type buffer struct {
 	*block
 	device *Device
-	bytes  int // as asked for; the block may be larger
+	bytes  int // where the data end; the block may be larger
+
+	readOnly bool // set before anyone else has the buffer
 
 	// These are guarded by the memory's lock.
 	freed    bool
@@ -87,12 +92,8 @@ func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
 	defer m.mu.Unlock()
 
 	wanted := &block{size: roundUp(bytes, bufferUnit), use: use}
-	if !m.affords(wanted.charge()) {
-		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and %d of the budget of %d are in use",
-			wanted.size, m.usage.Used, m.usage.Budget)
-	}
-	if limit := d.caps.Limits.BufferBytes; wanted.size > limit {
-		return nil, errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and the device's largest buffer is %d", bytes, limit)
+	if err := m.checkRoom(wanted, bytes); err != nil {
+		return nil, err
 	}
 	found := m.takePooled(wanted)
 	if found == nil {
@@ -103,6 +104,17 @@ func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
 	}
 	m.usage.Used += found.charge()
 	return &buffer{block: found, device: d, bytes: bytes}, nil
+}
+
+func (m *memory) checkRoom(wanted *block, bytes int) error {
+	if !m.affords(wanted.charge()) {
+		return errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and %d of the budget of %d are in use",
+			wanted.size, m.usage.Used, m.usage.Budget)
+	}
+	if limit := m.device.caps.Limits.BufferBytes; wanted.size > limit {
+		return errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and the device's largest buffer is %d", bytes, limit)
+	}
+	return nil
 }
 
 func (m *memory) affords(bytes int) bool {
@@ -175,7 +187,7 @@ func (m *memory) recycleIfIdle(b *buffer) {
 		return
 	}
 	m.usage.Used -= b.charge()
-	if b.size > maxPoolBytes {
+	if b.mapped || b.size > maxPoolBytes {
 		m.destroy(b.block)
 		return
 	}

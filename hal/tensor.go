@@ -137,7 +137,12 @@ func along(values []int, axis int) int {
 }
 
 // Offset returns the bytes from the start of the buffer to the first element.
-func (t Tensor) Offset() int { return t.offset }
+func (t Tensor) Offset() int {
+	if t.buffer == nil {
+		return 0
+	}
+	return t.offset - t.buffer.start
+}
 
 // Len returns the number of elements.
 func (t Tensor) Len() int {

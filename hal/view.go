@@ -116,5 +116,5 @@ func (t Tensor) Backing() Tensor {
 	if t.buffer == nil {
 		return t
 	}
-	return Tensor{buffer: t.buffer, dtype: U8, shape: []int{t.buffer.bytes}, strides: []int{1}}
+	return Tensor{buffer: t.buffer, dtype: U8, offset: t.buffer.start, shape: []int{t.buffer.bytes - t.buffer.start}, strides: []int{1}}
 }

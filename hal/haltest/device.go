@@ -1,6 +1,7 @@
 package haltest
 
 import (
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -136,6 +137,26 @@ func (d *Device) NewBuffer(size int, use driver.BufferUse) (driver.Buffer, error
 	}
 	d.made.Buffers++
 	return &buffer{object: d.newObject("buffer", &d.live.Buffers), inner: inner, size: size, use: use}, nil
+}
+
+// MapFile implements driver.Mapper, if the driver below does.
+func (d *Device) MapFile(file *os.File, offset int64, size int) (driver.Buffer, int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.lost != nil {
+		return nil, 0, d.lost
+	}
+	inner, start, err := driver.MapFile(d.inner, file, offset, size)
+	if err != nil {
+		return nil, 0, err
+	}
+	if int64(start)%256 != offset%256 {
+		inner.Close()
+		return nil, 0, d.breach("byte %d of a file is mapped to byte %d of a buffer", offset, start)
+	}
+	d.made.Buffers++
+	padded := (start + size + 255) / 256 * 256
+	return &buffer{object: d.newObject("buffer", &d.live.Buffers), inner: inner, size: padded, use: driver.Storage}, start, nil
 }
 
 // NewProgram implements driver.Device.

@@ -28,6 +28,7 @@ func Run(t *testing.T, info driver.Info, opened driver.Device) {
 		{"TransfersOfOddSizes", true, checkOddTransfers},
 		{"TransfersOfViews", true, checkViewTransfers},
 		{"LargeTransfers", true, checkLargeTransfers},
+		{"Files", true, checkFiles},
 		{"Copies", true, checkCopies},
 		{"Budget", true, checkBudget},
 		{"Pooling", true, checkPooling},
@@ -46,6 +47,9 @@ func Run(t *testing.T, info driver.Info, opened driver.Device) {
 		{"ArgumentErrors", caps.WGSL, checkArgumentErrors},
 		{"Limits", caps.WGSL, checkLimits},
 		{"WGSLIsRefused", !caps.WGSL, checkWGSLIsRefused},
+		{"MSL", caps.MSL, checkMSL},
+		{"MSLIsRefused", !caps.MSL, checkMSLIsRefused},
+		{"Building", caps.WGSL, checkBuilding},
 		{"GoIsRefused", !caps.Go, checkGoIsRefused},
 	} {
 		if check.applies {
@@ -54,7 +58,7 @@ func Run(t *testing.T, info driver.Info, opened driver.Device) {
 	}
 }
 
-//go:embed wgsl
+//go:embed wgsl msl
 var files embed.FS
 
 var library = hal.NewLibrary(files)
