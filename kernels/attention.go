@@ -103,9 +103,7 @@ func (o *op) attend(a attention) {
 		o.cmd.Dispatch(a.bind(1, hal.Dispatch{Program: hal.Program{Constants: named{}, Go: a.onHost}}))
 	} else if a.queries() <= decodeQueries {
 		o.attendDecode(a, o.decodeTiles(a))
-	} else if tiles, ok := o.flashTiles(a); ok {
-		o.attendOnUnits(a, tiles)
-	} else {
+	} else if !o.attendOnUnits(a) {
 		o.attendPortable(a)
 	}
 }
@@ -134,12 +132,22 @@ func (o *op) attendPortable(a attention) {
 	}))
 }
 
-func (o *op) attendOnUnits(a attention, t flashTiles) {
+// attendOnUnits records attention/matrix.wgsl, and reports whether the problem and the device suit it.
+func (o *op) attendOnUnits(a attention) bool {
+	t, ok := o.flashTiles(a)
+	if !ok {
+		return false
+	}
 	constants := t.unit.constants(t.subgroups, named{"KEYS": t.keys, "LEFT_LIKE_RESULT": t.unit.leftLikeResult()})
-	o.cmd.Dispatch(a.bind(1, hal.Dispatch{
+	dispatch := a.bind(1, hal.Dispatch{
 		Program: wgslProgram("attention/matrix.wgsl", constants),
 		Grid:    []int{a.heads(), ceilDiv(a.queries(), t.subgroups*t.unit.m), a.sequences()},
-	}))
+	})
+	if !o.accepts(dispatch.Program) {
+		return false
+	}
+	o.cmd.Dispatch(dispatch)
+	return true
 }
 
 func (o *op) attendDecode(a attention, t decodeTiles) {

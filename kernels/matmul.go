@@ -15,6 +15,7 @@ type MatMulOptions struct {
 // With several tokens, a device's matrix units take both sides as f16, for a
 // relative error of about 3e-4. Each token is first scaled into f16's range.
 // Weights in f32, and weights outside that range, are multiplied in f32.
+// On Metal, 4-bit weights take 2 to 32 tokens as bf16, for an error of about 2e-3.
 func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOptions) {
 	record(cmd, "MatMul", func(o *op) {
 		o.weights("w", w)
@@ -60,34 +61,25 @@ const (
 )
 
 func (o *op) multiply(p product) {
-	if o.caps.Go {
-		o.dispatchProduct(p, hal.Dispatch{Program: hal.Program{Constants: named{}, Go: p.onHost}})
-		return
-	}
-	if p.tokens() > vectorTokensBesideUnits && p.w.fitsF16 {
-		if tiles, ok := o.directTiles(p); ok {
-			o.multiplyDirect(p, tiles)
-			return
-		}
-		if tiles, ok := o.stagedTiles(p); ok {
-			o.multiplyStaged(p, tiles)
-			return
-		}
-	}
-	if p.tokens() <= vectorTokens {
+	switch {
+	case o.caps.Go:
+		o.cmd.Dispatch(p.bind(hal.Dispatch{Program: hal.Program{Constants: named{}, Go: p.onHost}}))
+	case p.tokens() > vectorTokensBesideUnits && (o.multiplyPacked(p) || o.multiplyDirect(p) || o.multiplyStaged(p)):
+		// One of them has recorded it.
+	case p.tokens() <= vectorTokens:
 		o.multiplyVector(p, o.vectorTiles(p))
-	} else {
+	default:
 		o.multiplyPortable(p, o.portableTiles(p))
 	}
 }
 
-// dispatchProduct adds the arguments that every variant takes, and records it.
-func (o *op) dispatchProduct(p product, d hal.Dispatch) {
+// bind adds the arguments that every variant in WGSL takes to a dispatch.
+func (p product) bind(d hal.Dispatch) hal.Dispatch {
 	d = p.w.bind(p.bindInput(d))
 	d.Program.Constants["OUT_F16"], d.Program.Constants["BIASED"] = isF16(p.y), !p.bias.IsZero()
 	d.In["bias"], d.Out = p.bias, tensors{"y": p.y}
 	d.Params["y_stride"], d.Params["multiplier"] = stride(p.y, 0, 1), p.multiplier
-	o.cmd.Dispatch(d)
+	return d
 }
 
 // bindInput adds the arguments of matmul/input.wgsl to a dispatch.
@@ -104,69 +96,20 @@ func (p product) bindInput(d hal.Dispatch) hal.Dispatch {
 }
 
 func (o *op) multiplyVector(p product, t vectorTiles) {
-	o.dispatchProduct(p, hal.Dispatch{
+	o.cmd.Dispatch(p.bind(hal.Dispatch{
 		Program: wgslProgram("matmul/vector.wgsl", named{
 			"LANES": t.lanes, "SLICES": t.slices, "ROWS": t.rows, "DEPTH": t.depth, "TOKENS": t.tokens,
 			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != roundUp(p.w.cols, t.slices*t.depth*p.w.block()),
 		}),
 		Grid: []int{ceilDiv(p.w.rows, t.lanes*t.rows), ceilDiv(p.tokens(), t.tokens)},
-	})
+	}))
 }
 
 func (o *op) multiplyPortable(p product, t portableTiles) {
-	o.dispatchProduct(p, hal.Dispatch{
+	o.cmd.Dispatch(p.bind(hal.Dispatch{
 		Program: wgslProgram("matmul/portable.wgsl", named{
 			"TILE": t.side, "SPAN": t.span, "IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != p.w.cols,
 		}),
 		Grid: []int{ceilDiv(p.tokens(), t.side), ceilDiv(p.w.rows, t.side)},
-	})
-}
-
-func (o *op) multiplyDirect(p product, t unitTiles) {
-	constants := named{
-		"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code),
-		"SPLITS": t.splits, "TOKENS_AHEAD": t.fragmentCount() <= roomyFragments,
-	}
-	table := tableShape{stepBlocks: t.unit.lanesPerRow(), blockOctets: p.w.block() / octet}
-	o.multiplyOnUnits(p, wgslProgram("matmul/direct.wgsl", constants), t, table)
-}
-
-func (o *op) multiplyStaged(p product, t unitTiles) {
-	o.multiplyOnUnits(p, wgslProgram("matmul/staged.wgsl", named{"TOKEN_SUBGROUPS": t.subgroups.tokens}), t, tableShape{stepBlocks: 8, blockOctets: 1})
-}
-
-// tableShape is the layout of matmul/table.wgsl.
-type tableShape struct{ stepBlocks, blockOctets int }
-
-func (s tableShape) configure(constants named) named {
-	constants["STEP_BLOCKS"], constants["BLOCK_OCTETS"] = s.stepBlocks, s.blockOctets
-	return constants
-}
-
-// multiplyOnUnits narrows the tokens into a table, then runs a variant that reads it.
-func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape tableShape) {
-	step := shape.stepBlocks * shape.blockOctets * octet
-	steps, tokenTiles := ceilDiv(p.w.cols, step), ceilDiv(p.tokens(), t.tileTokens())
-	// Whole tiles, so that kernels read without guards. Unwritten tokens reach only results that are not stored.
-	table := o.cmd.Scratch(hal.F16, tokenTiles*t.tileTokens(), steps*step)
-	scales := o.cmd.Scratch(hal.F32, tokenTiles*t.tileTokens())
-	defer o.cmd.Recycle(table)
-	defer o.cmd.Recycle(scales)
-
-	threads := o.maxThreads()
-	o.cmd.Dispatch(p.bindInput(hal.Dispatch{
-		Program: wgslProgram("matmul/prepare.wgsl",
-			o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true}))),
-		Grid:   []int{p.tokens()},
-		Out:    tensors{"table": table, "token_scales": scales},
-		Params: named{"steps": steps},
 	}))
-
-	t.configure(shape.configure(program.Constants))
-	o.dispatchProduct(p, hal.Dispatch{
-		Program: program,
-		Grid:    []int{tokenTiles, ceilDiv(p.w.rows, t.tileRows())},
-		In:      tensors{"table": table, "token_scales": scales},
-		Params:  named{"steps": steps},
-	})
 }

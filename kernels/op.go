@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -135,11 +136,23 @@ func withLast(t hal.Tensor, width int) []int {
 	return shape
 }
 
+// accepts reports whether a variant that has a portable twin may be used. The self-test cannot try every
+// set of constants on Metal's compiler, so there each is built first. Elsewhere pipelines build side by side, later.
+func (o *op) accepts(program hal.Program) bool {
+	if slices.Contains(o.caps.Avoid, program.Path) {
+		return false
+	}
+	return !o.caps.MSL || !errors.Is(o.cmd.Device().Build(program), hal.ErrUnsupported)
+}
+
 // cores returns how many workgroups the device can run side by side. An unknown
 // device is taken to be large, since splitting work too finely costs little.
 func (o *op) cores() int {
-	if o.caps.Cores > 0 {
+	switch {
+	case o.caps.Cores > 0:
 		return o.caps.Cores
+	case o.caps.MSL:
+		return 32 // Metal does not tell. Apple's GPUs have 7 to 80.
 	}
 	return 128
 }

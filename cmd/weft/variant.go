@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -48,11 +49,15 @@ func describeSteps(programs []hal.Program, describe func(hal.Program) string) []
 	return steps
 }
 
-func kernelName(program hal.Program) string { return strings.TrimSuffix(program.Name(), ".wgsl") }
+func kernelName(program hal.Program) string {
+	return strings.TrimSuffix(program.Name(), path.Ext(program.Name()))
+}
 
 func kernelWithTiles(program hal.Program) string {
 	words, constants := []string{kernelName(program)}, program.Constants
-	if cases.UsesMatrixUnits(program) {
+	if cases.UsesBF16(program) {
+		words = append(words, "on 8×8×8 of bf16")
+	} else if cases.UsesMatrixUnits(program) {
 		words = append(words, fmt.Sprintf("on %v×%v×%v", constants["FRAGMENT_M"], constants["FRAGMENT_N"], constants["FRAGMENT_K"]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(constants)) {

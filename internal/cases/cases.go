@@ -39,7 +39,7 @@ func Run(ctx context.Context, device *hal.Device, problem Problem) (Result, erro
 	defer r.close()
 	cmd := r.commands(problem.build(r))
 	if err := r.run(cmd); err != nil {
-		return Result{}, err
+		return Result{Programs: cmd.Programs()}, err
 	}
 	return r.verify(cmd.Programs())
 }

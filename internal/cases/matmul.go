@@ -72,6 +72,7 @@ type MatMul struct {
 	Matrix
 	X, Y       hal.DType
 	XSize      float64 // a typical input; 0 means 1
+	XInBF16    bool    // the F32 inputs are values of bf16, so that a variant that rounds them loses nothing
 	Multiplier float32
 	Bias       bool
 	View       View
@@ -80,6 +81,10 @@ type MatMul struct {
 func (p MatMul) build(r *rig) func(*hal.Commands) {
 	w, weightRow := r.weights(p.Matrix)
 	x := r.normal(p.X, cmp.Or(p.XSize, 1), p.M, p.K)
+	if p.XInBF16 {
+		x = r.normal(hal.BF16, cmp.Or(p.XSize, 1), p.M, p.K)
+		x.dtype, r.inputsInBF16 = hal.F32, true
+	}
 	bias, biasTensor := r.optional(p.Bias, p.N, p.View)
 	var rows [][]float64
 	y := r.output(orF32(p.Y), []int{p.M, p.N}, p.View, summed, func(token int) []float64 {

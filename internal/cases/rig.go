@@ -18,9 +18,10 @@ type rig struct {
 	err    error
 	owned  []io.Closer
 
-	inputBytes int
-	outputs    []*output
-	nextOutput int // copies of a problem share their outputs
+	inputBytes   int
+	inputsInBF16 bool
+	outputs      []*output
+	nextOutput   int // copies of a problem share their outputs
 }
 
 func newRig(ctx context.Context, device *hal.Device) *rig {

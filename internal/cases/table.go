@@ -17,6 +17,7 @@ var (
 var SelfTest = []Case{
 	{"matmul_vector", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128}}},
 	{"matmul_batch", MatMul{M: 5, Matrix: Matrix{N: 64, K: 128}}},
+	{"matmul_prompt", MatMul{M: 33, Matrix: Matrix{N: 64, K: 128}}},
 	{"attention", Attention{Queries: 20, Keys: 40, Heads: 1, KeyHeads: 1, Width: 16, Causal: true}},
 	{"norm", Norm{Rows: 2, Width: 256, Weighted: true, Out: hal.F16}},
 }
@@ -52,6 +53,9 @@ var matMulEdges = []Case{
 	{"matmul_one_group_past_a_tile", MatMul{M: 50, Matrix: Matrix{N: 128, K: 320}}},
 	{"matmul_two_tokens", MatMul{M: 2, Matrix: Matrix{N: 192, K: 2112}}},
 	{"matmul_17_tokens", MatMul{M: 17, Matrix: Matrix{N: 64, K: 576}, Bias: true, Multiplier: -3, View: panel}},
+	{"matmul_32_tokens_in_f16", MatMul{M: 32, Matrix: Matrix{N: 128, K: 64}, X: hal.F16, Y: hal.F16, View: odd}},
+	{"matmul_inputs_in_bf16", MatMul{M: 11, Matrix: Matrix{N: 128, K: 256}, XInBF16: true}},
+	{"matmul_few_inputs_past_f16", MatMul{M: 7, Matrix: Matrix{N: 64, K: 192}, XSize: 1e20, Multiplier: 1e-9}},
 	{"matmul_many_tokens", MatMul{M: 261, Matrix: Matrix{N: 320, K: 192}}},
 	{"matmul_f32_scales", MatMul{M: 5, Matrix: Matrix{N: 67, K: 192, Scales: quant.F32}}},
 	{"matmul_f16_scales", MatMul{M: 1, Matrix: Matrix{N: 67, K: 192, Scales: quant.F16}}},

@@ -16,6 +16,7 @@ const (
 	elementwise tolerance = 1e-5
 	summed      tolerance = 1e-4
 	withF16     tolerance = 1e-3 // as an operand or as the output
+	withBF16    tolerance = 5e-3 // as an operand
 )
 
 // output is a tensor and what it must hold.
@@ -32,10 +33,7 @@ func (r *rig) verify(programs []hal.Program) (Result, error) {
 		if err != nil {
 			return result, err
 		}
-		found, allowed := out.relativeError(memory), out.tolerance
-		if allowed != exact && (out.dtype == hal.F16 || slices.ContainsFunc(programs, UsesMatrixUnits)) {
-			allowed = withF16
-		}
+		found, allowed := out.relativeError(memory), r.allowed(out, programs)
 		if found >= result.Error {
 			result.Error, result.Tolerance = found, float64(allowed)
 		}
@@ -49,8 +47,27 @@ func (r *rig) verify(programs []hal.Program) (Result, error) {
 	return result, nil
 }
 
+// allowed returns the tolerance of the narrowest type that an output has passed through.
+func (r *rig) allowed(out *output, programs []hal.Program) tolerance {
+	onUnits, inBF16 := slices.ContainsFunc(programs, UsesMatrixUnits), slices.ContainsFunc(programs, UsesBF16)
+	switch {
+	case out.tolerance == exact:
+		return exact
+	case inBF16 && !r.inputsInBF16:
+		return withBF16
+	case out.dtype == hal.F16 || onUnits && !inBF16:
+		return withF16
+	}
+	return out.tolerance
+}
+
 // UsesMatrixUnits reports whether one of weft's own programs is a variant for matrix units.
-func UsesMatrixUnits(program hal.Program) bool { return program.Constants["FRAGMENT_M"] != nil }
+func UsesMatrixUnits(program hal.Program) bool {
+	return program.Constants["FRAGMENT_M"] != nil || UsesBF16(program)
+}
+
+// UsesBF16 reports whether one of weft's own programs gives the matrix units bf16.
+func UsesBF16(program hal.Program) bool { return program.Path == "packed_matmul.metal" }
 
 // checkedRows returns all rows of a small output, and the first, the last and an even sample of a large one.
 func (out *output) checkedRows() []int {

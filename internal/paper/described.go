@@ -1,6 +1,7 @@
 package paper
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft/weft/hal"
@@ -59,14 +60,15 @@ func H100() hal.Capabilities {
 	return caps
 }
 
-// Apple returns an Apple GPU, whose three 8×8 fragments share one layout.
+// Apple returns an Apple GPU under Metal, whose three 8×8 fragments share one layout.
 func Apple() hal.Capabilities {
 	layout := driver.FragmentLayout{
 		Lane:    []driver.Cell{{Col: 2}, {Row: 1}, {Row: 2}, {Col: 4}, {Row: 4}},
 		Element: []driver.Cell{{Col: 1}},
 	}
 	caps := native(32, 32<<10)
-	caps.F16 = true
+	caps.MSL, caps.F16, caps.BF16 = true, true, true
+	caps.Limits.Grid = [3]int{math.MaxInt32, math.MaxInt32, math.MaxInt32}
 	caps.Matrices = []driver.MatrixShape{{M: 8, N: 8, K: 8, Left: layout, Right: layout, Result: layout}}
 	return caps
 }

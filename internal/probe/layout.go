@@ -2,17 +2,23 @@ package probe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/bits"
+	"reflect"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/msl"
 	"github.com/weft/weft/wgsl"
 )
 
-var library = hal.NewLibrary(wgsl.Files)
+var (
+	library      = hal.NewLibrary(wgsl.Files)
+	metalLibrary = hal.NewLibrary(msl.Files)
+)
 
-// maxElements is SIZE in probe.wgsl.
+// maxElements is SIZE in probe.wgsl, and PART in probe.metal.
 const maxElements = 256
 
 // findLayouts fills in the layouts of the matrix shapes, and drops a shape whose probe cannot run.
@@ -21,20 +27,35 @@ func findLayouts(ctx context.Context, info driver.Info, opened driver.Device, ca
 	defer device.Close()
 	var shapes []driver.MatrixShape
 	for _, shape := range caps.Matrices {
-		if lanes := caps.SubgroupSize; probeable(shape, lanes) {
-			held, err := runProbe(ctx, device, shape)
-			if err != nil {
+		if probeable(shape, caps.SubgroupSize) {
+			program := Program(shape, caps.SubgroupSize)
+			if caps.MSL {
+				program = metalProgram(false)
+			}
+			var err error
+			if shape, err = withLayouts(ctx, device, program, shape); err != nil {
 				notes = append(notes, fmt.Sprintf("matrix shape %d×%d×%d: not used, after its probe failed: %v", shape.M, shape.N, shape.K, err))
 				continue
 			}
-			shape.Left = fitLayout(held, shape.M, shape.K, lanes)
-			shape.Right = fitLayout(held[maxElements:], shape.K, shape.N, lanes)
-			shape.Result = fitLayout(held[2*maxElements:], shape.M, shape.N, lanes)
 		}
 		shapes = append(shapes, shape)
 	}
 	caps.Matrices = shapes
+	if caps.MSL && caps.BF16 && len(shapes) > 0 {
+		if err := checkBFloat(ctx, device, shapes[0]); err != nil {
+			caps.BF16, notes = false, append(notes, fmt.Sprintf("bf16: not used, after its probe failed: %v", err))
+		}
+	}
 	return notes
+}
+
+// checkBFloat requires Metal's matrices of bfloat to work, and to have the layouts that were found for half.
+func checkBFloat(ctx context.Context, device *hal.Device, ofHalf driver.MatrixShape) error {
+	found, err := withLayouts(ctx, device, metalProgram(true), ofHalf)
+	if err == nil && !reflect.DeepEqual(found, ofHalf) {
+		return errors.New("its matrices are not laid out as those of f16 are")
+	}
+	return err
 }
 
 func probeable(shape driver.MatrixShape, lanes int) bool {
@@ -52,18 +73,29 @@ func Program(shape driver.MatrixShape, lanes int) hal.Program {
 	return hal.Program{Library: library, Path: "probe.wgsl", Constants: constants}
 }
 
-func runProbe(ctx context.Context, device *hal.Device, shape driver.MatrixShape) ([]float32, error) {
+// metalProgram is Program for Metal's one shape, whose operands can also be bfloat.
+func metalProgram(bfloat bool) hal.Program {
+	return hal.Program{Library: metalLibrary, Path: "probe.metal", Constants: map[string]any{"BFLOAT": bfloat}}
+}
+
+// withLayouts runs a probe, and returns the shape with what it found.
+func withLayouts(ctx context.Context, device *hal.Device, program hal.Program, shape driver.MatrixShape) (driver.MatrixShape, error) {
 	cmd := device.Commands()
 	defer cmd.Close()
 	held := make([]float32, 3*maxElements)
 	tensor := cmd.Scratch(hal.F32, len(held))
-	cmd.Dispatch(hal.Dispatch{
-		Program: Program(shape, device.Capabilities().SubgroupSize),
-		Grid:    []int{1},
-		Out:     map[string]hal.Tensor{"held": tensor},
-	})
+	// Without the zeros, a probe that does not run would report what the last one left in the same memory.
+	hal.Upload(cmd, tensor, make([]float32, len(held)))
+	cmd.Dispatch(hal.Dispatch{Program: program, Grid: []int{1}, Out: map[string]hal.Tensor{"held": tensor}})
 	hal.Download(cmd, held, tensor)
-	return held, cmd.Run(ctx)
+	if err := cmd.Run(ctx); err != nil {
+		return shape, err
+	}
+	lanes := device.Capabilities().SubgroupSize
+	shape.Left = fitLayout(held, shape.M, shape.K, lanes)
+	shape.Right = fitLayout(held[maxElements:], shape.K, shape.N, lanes)
+	shape.Result = fitLayout(held[2*maxElements:], shape.M, shape.N, lanes)
+	return shape, nil
 }
 
 // fitLayout returns the layout under which each bit of lane·length + element is one bit of the

@@ -8,18 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
-	"github.com/weft/weft/internal/cases"
-	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/internal/shader/ir"
-	"github.com/weft/weft/internal/shader/lower"
 )
 
 // Qualify returns a driver with the capabilities that it has shown to work, and a
-// note on each feature that was masked out. It fails if not even the portable kernels do.
+// note on each feature or kernel that was masked out. It fails if not even the portable kernels do.
 func Qualify(ctx context.Context, info driver.Info, opened driver.Device) (driver.Device, []string, error) {
 	caps := opened.Capabilities()
 	notes := findLayouts(ctx, info, opened, &caps)
@@ -32,19 +27,48 @@ func Qualify(ctx context.Context, info driver.Info, opened driver.Device) (drive
 		if slices.ContainsFunc(tried, func(names []string) bool { return slices.Equal(names, masked) }) {
 			continue
 		}
-		if last = selfTest(ctx, info, opened, reduced); last == nil {
+		var avoided []string
+		if avoided, last = avoidFaultyKernels(ctx, info, opened, &reduced); last == nil {
 			for _, name := range masked {
-				notes = append(notes, fmt.Sprintf("%s: not used, after the self-test failed: %v", name, first))
+				notes = append(notes, notUsed(name, first))
 			}
-			return WithCapabilities(opened, reduced), notes, nil
+			return WithCapabilities(opened, reduced), append(notes, avoided...), nil
 		}
-		// No feature is to blame for these.
-		if errors.Is(last, hal.ErrDeviceLost) || errors.Is(last, hal.ErrOutOfMemory) || ctx.Err() != nil {
+		if blameless(ctx, last) {
 			break
 		}
 		tried, first = append(tried, masked), cmp.Or(first, last)
 	}
 	return nil, notes, fmt.Errorf("the self-test failed: %w", last)
+}
+
+// avoidFaultyKernels repeats the self-test for as long as single kernels are to blame, which it adds to caps.Avoid.
+// If that does not lead to a pass, it returns the first error.
+func avoidFaultyKernels(ctx context.Context, info driver.Info, opened driver.Device, caps *driver.Capabilities) (notes []string, err error) {
+	results := selfTest(ctx, info, opened, *caps)
+	first := results.firstError()
+	for results.blameKernels() && !blameless(ctx, results.firstError()) {
+		for _, result := range results {
+			if result.err != nil && !slices.Contains(caps.Avoid, result.matrixKernel) {
+				caps.Avoid = append(slices.Clip(caps.Avoid), result.matrixKernel)
+				notes = append(notes, notUsed(result.matrixKernel, result.err))
+			}
+		}
+		results = selfTest(ctx, info, opened, *caps)
+	}
+	if err = results.firstError(); err == nil || blameless(ctx, err) {
+		return notes, err
+	}
+	return nil, first
+}
+
+// blameless reports whether an error is one that no feature or kernel explains.
+func blameless(ctx context.Context, err error) bool {
+	return errors.Is(err, hal.ErrDeviceLost) || errors.Is(err, hal.ErrOutOfMemory) || ctx.Err() != nil
+}
+
+func notUsed(name string, reason error) string {
+	return fmt.Sprintf("%s: not used, after the self-test failed: %v", name, reason)
 }
 
 // feature is something that a device can do without. Its mask reports whether it changed anything.
@@ -83,60 +107,3 @@ func ForgetLayouts(caps *driver.Capabilities) (had bool) {
 	caps.Matrices = shapes
 	return had
 }
-
-func selfTest(ctx context.Context, info driver.Info, opened driver.Device, caps driver.Capabilities) error {
-	device := borrow(info, opened, caps)
-	defer device.Close()
-	// The cases run side by side, because their time goes into building pipelines.
-	failures := make([]chan error, len(cases.SelfTest))
-	for i, c := range cases.SelfTest {
-		failures[i] = make(chan error, 1)
-		go func() {
-			_, err := cases.Run(ctx, device, c.Problem)
-			failures[i] <- err
-		}()
-	}
-	var first error
-	for i, c := range cases.SelfTest {
-		if err := <-failures[i]; err != nil && first == nil {
-			first = fmt.Errorf("%s: %w", c.Name, err)
-		}
-	}
-	return first
-}
-
-// WithCapabilities returns a driver that reports other capabilities than its own, and emulates f16 if they lack it.
-func WithCapabilities(opened driver.Device, caps driver.Capabilities) driver.Device {
-	return amended{Device: opened, caps: caps}
-}
-
-type amended struct {
-	driver.Device
-	caps driver.Capabilities
-}
-
-func (a amended) Capabilities() driver.Capabilities { return a.caps }
-
-func (a amended) NewProgram(name string, module *ir.Module) (driver.Program, error) {
-	// The driver itself emulates only what it knows that it lacks.
-	if module.Needs.F16 && !a.caps.F16 && a.Device.Capabilities().F16 {
-		var err error
-		if module, err = lower.EmulateF16(module); err != nil {
-			return nil, errs.Unsupported("%w", err)
-		}
-	}
-	return a.Device.NewProgram(name, module)
-}
-
-func (a amended) Time(commands []driver.Command) ([]time.Duration, error) {
-	return driver.Time(a.Device, commands)
-}
-
-// borrow returns a device whose Close leaves the driver open.
-func borrow(info driver.Info, opened driver.Device, caps driver.Capabilities) *hal.Device {
-	return hal.NewDevice(info, borrowed{WithCapabilities(opened, caps)}, hal.Config{})
-}
-
-type borrowed struct{ driver.Device }
-
-func (borrowed) Close() {}

@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,7 +59,20 @@ func features(caps hal.Capabilities) map[string]bool {
 	}
 }
 
+// openWith opens a backend's driver, and skips the test if that lacks a feature.
+func openWith(t *testing.T, backend, feature string) (driver.Info, driver.Device) {
+	info, opened := testdevice.Driver(t, backend)
+	t.Cleanup(opened.Close)
+	if !features(opened.Capabilities())[feature] {
+		require.Empty(t, os.Getenv("WEFT_TEST_MATRICES"), "this driver should have %s", feature)
+		t.Skipf("%v has no %s", info, feature)
+	}
+	return info, opened
+}
+
 func TestOnlyTheFaultyFeatureIsMasked(t *testing.T) {
+	// What a kernel in MSL needs is not known, and every one of ours needs everything.
+	inMSL := func(name string) bool { return strings.HasPrefix(name, "packed_") }
 	for _, c := range []struct {
 		feature    string
 		dependents []string
@@ -70,47 +84,83 @@ func TestOnlyTheFaultyFeatureIsMasked(t *testing.T) {
 		{"fragment layouts", nil, func(name string, _ ir.Needs) bool { return strings.Contains(name, "RESULT_IN_REGISTERS=true") }},
 	} {
 		t.Run(c.feature, func(t *testing.T) {
-			info, opened := testdevice.Driver(t, "vulkan")
-			defer opened.Close()
-			want := features(opened.Capabilities())
-			if !want[c.feature] {
-				require.Empty(t, os.Getenv("WEFT_TEST_MATRICES"), "this driver should have %s", c.feature)
-				t.Skipf("%v has no %s", info, c.feature)
-			}
-			for _, name := range append(c.dependents, c.feature) {
-				want[name] = false
-			}
+			testdevice.EachNative(t, func(t *testing.T, backend string) {
+				info, opened := openWith(t, backend, c.feature)
+				want := features(opened.Capabilities())
+				for _, name := range append(c.dependents, c.feature) {
+					want[name] = false
+				}
 
-			qualified, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: c.affects})
-			require.NoError(t, err)
-			require.Equal(t, want, features(qualified.Capabilities()))
-			require.Contains(t, strings.Join(notes, "\n"), c.feature+": not used, after the self-test failed: ")
+				affects := func(name string, needs ir.Needs) bool { return inMSL(name) || c.affects(name, needs) }
+				qualified, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: affects})
+				require.NoError(t, err)
+				require.Equal(t, want, features(qualified.Capabilities()))
+				require.Empty(t, qualified.Capabilities().Avoid)
+				require.Contains(t, strings.Join(notes, "\n"), c.feature+": not used, after the self-test failed: ")
+			})
 		})
 	}
 }
 
-func TestAShapeWhoseProbeFailsIsDropped(t *testing.T) {
-	info, opened := testdevice.Driver(t, "vulkan")
-	defer opened.Close()
-	caps := opened.Capabilities()
-	caps.Matrices = []driver.MatrixShape{{M: 8, N: 8, K: 8}}
-	isProbe := func(name string, _ ir.Needs) bool { return strings.HasPrefix(name, "probe.wgsl") }
-	claiming := faulty{Device: probe.WithCapabilities(opened, caps), affects: isProbe, whenBuilding: true}
+func TestOneFaultyMatrixKernelCostsOnlyItself(t *testing.T) {
+	const path = "attention/matrix.wgsl"
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		info, opened := openWith(t, backend, "matrix units")
+		for whenBuilding, reason := range map[bool]string{true: "the compiler gave up", false: "output 0"} {
+			affects := func(name string, _ ir.Needs) bool { return strings.HasPrefix(name, path) }
+			qualified, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: affects, whenBuilding: whenBuilding})
+			require.NoError(t, err)
+			want := opened.Capabilities()
+			want.Avoid = []string{path}
+			require.Equal(t, want, qualified.Capabilities())
+			require.Len(t, notes, 1)
+			require.Regexp(t, "^"+path+": not used, after the self-test failed: attention: .*"+reason, notes[0])
+		}
+	})
+}
 
-	qualified, notes, err := probe.Qualify(t.Context(), info, claiming)
-	require.NoError(t, err)
-	caps.Matrices = nil
-	require.Equal(t, caps, qualified.Capabilities())
-	require.Len(t, notes, 1)
-	require.Regexp(t, "^matrix shape 8×8×8: not used.*the compiler gave up", notes[0])
+func TestAShapeWhoseProbeFailsIsDropped(t *testing.T) {
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		info, opened := openWith(t, backend, "subgroups")
+		caps := opened.Capabilities()
+		caps.Matrices = []driver.MatrixShape{{M: 8, N: 8, K: 8}}
+		isProbe := func(name string, _ ir.Needs) bool { return strings.HasPrefix(name, "probe.") }
+		claiming := faulty{Device: probe.WithCapabilities(opened, caps), affects: isProbe, whenBuilding: true}
+
+		qualified, notes, err := probe.Qualify(t.Context(), info, claiming)
+		require.NoError(t, err)
+		caps.Matrices = nil
+		require.Equal(t, caps, qualified.Capabilities())
+		require.Len(t, notes, 1)
+		require.Regexp(t, "^matrix shape 8×8×8: not used.*the compiler gave up", notes[0])
+	})
+}
+
+func TestBFloatIsProbedApart(t *testing.T) {
+	if !slices.Contains(testdevice.Backends(), "metal") {
+		t.Skip("metal is not under test")
+	}
+	info, opened := openWith(t, "metal", "fragment layouts")
+	for whenBuilding, reason := range map[bool]string{true: "the compiler gave up", false: "not laid out as those of f16"} {
+		affects := func(name string, _ ir.Needs) bool { return strings.Contains(name, "BFLOAT=true") }
+		qualified, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: affects, whenBuilding: whenBuilding})
+		require.NoError(t, err)
+		want := opened.Capabilities()
+		want.BF16 = false
+		require.Equal(t, want, qualified.Capabilities())
+		require.Len(t, notes, 1)
+		require.Regexp(t, "^bf16: not used, after its probe failed: .*"+reason, notes[0])
+	}
 }
 
 func TestADeviceThatIsAlwaysWrongIsRefused(t *testing.T) {
-	info, opened := testdevice.Driver(t, "vulkan")
-	defer opened.Close()
-	_, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: func(string, ir.Needs) bool { return true }})
-	require.ErrorContains(t, err, "the self-test failed: matmul_vector")
-	require.Empty(t, notes, "no feature is to blame")
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		info, opened := testdevice.Driver(t, backend)
+		defer opened.Close()
+		_, notes, err := probe.Qualify(t.Context(), info, faulty{Device: opened, affects: func(string, ir.Needs) bool { return true }})
+		require.ErrorContains(t, err, "the self-test failed: matmul_vector")
+		require.Empty(t, notes, "no feature is to blame")
+	})
 }
 
 func TestASoundDeviceLosesNothingAndKeepsNothing(t *testing.T) {

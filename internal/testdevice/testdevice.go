@@ -16,19 +16,31 @@ import (
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/cpu"
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/metal"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
 	"github.com/weft/weft/internal/probe"
 )
 
-var listers = map[string]func() ([]driver.Adapter, error){"cpu": cpu.Adapters, "vulkan": vulkan.Adapters, "wgpu": wgpu.Adapters}
+var listers = map[string]func() ([]driver.Adapter, error){
+	"cpu": cpu.Adapters, "metal": metal.Adapters, "vulkan": vulkan.Adapters, "wgpu": wgpu.Adapters,
+}
 
 // Backends returns the names of the backends under test.
 func Backends() []string {
 	if list := os.Getenv("WEFT_TEST_BACKENDS"); list != "" {
 		return strings.Split(list, ",")
 	}
-	return []string{"cpu", "vulkan", "wgpu"}
+	return []string{"cpu", "metal", "vulkan", "wgpu"}
+}
+
+// EachNative runs a subtest for each backend under test that can have f16, subgroups and matrix units.
+func EachNative(t *testing.T, test func(t *testing.T, backend string)) {
+	for _, backend := range Backends() {
+		if backend == "metal" || backend == "vulkan" {
+			t.Run(backend, func(t *testing.T) { test(t, backend) })
+		}
+	}
 }
 
 // probed is a backend's best adapter, probed once for all the tests of a package.

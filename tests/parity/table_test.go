@@ -1,6 +1,8 @@
 package parity
 
 import (
+	"fmt"
+	"reflect"
 	"sync"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/paper"
 	"github.com/weft/weft/internal/testdevice"
 )
 
@@ -23,6 +26,7 @@ func runTable(t *testing.T, device *hal.Device, table []cases.Case) map[string]b
 				t.Parallel()
 				result, err := cases.Run(t.Context(), device, c.Problem)
 				require.NoError(t, err, "ran %v", result.Programs)
+				requireFirstChoice(t, device, c.Problem, result.Programs)
 				mu.Lock()
 				defer mu.Unlock()
 				for _, program := range result.Programs {
@@ -34,12 +38,29 @@ func runTable(t *testing.T, device *hal.Device, table []cases.Case) map[string]b
 	return ran
 }
 
+// requireFirstChoice fails if a variant gave way to another because it did not compile, as it can on Metal.
+func requireFirstChoice(t *testing.T, device *hal.Device, problem cases.Problem, ran []hal.Program) {
+	if !device.Capabilities().MSL {
+		return
+	}
+	flawless := paper.Open(device.Capabilities())
+	defer flawless.Close()
+	want, err := cases.Programs(flawless, problem)
+	require.NoError(t, err)
+	for _, program := range want {
+		require.NoError(t, device.Build(program))
+	}
+	require.Equal(t, fmt.Sprint(want), fmt.Sprint(ran))
+}
+
 func TestTable(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		ran := runTable(t, device, cases.Parity)
-		if shapes := device.Capabilities().Matrices; len(shapes) > 0 {
+		if caps := device.Capabilities(); len(caps.Matrices) > 0 {
 			assert.True(t, ran["attention/matrix.wgsl"], "attention ran on the matrix units")
 			assert.True(t, ran["matmul/direct.wgsl"] || ran["matmul/staged.wgsl"], "matmul ran on the matrix units")
+			isApples := caps.BF16 && caps.MSL && reflect.DeepEqual(caps.Matrices, paper.Apple().Matrices)
+			assert.Equal(t, isApples, ran["packed_matmul.metal"], "the packed matmul runs on Apple's layout, and on no other")
 		}
 	})
 }

@@ -48,7 +48,7 @@ func TestNoFeatureIsMasked(t *testing.T) {
 			if size := os.Getenv("WEFT_TEST_SUBGROUP"); size != "" && backend == "vulkan" {
 				assert.Equal(t, size, strconv.Itoa(caps.SubgroupSize))
 			}
-			if os.Getenv("WEFT_TEST_MATRICES") != "" && backend == "vulkan" {
+			if os.Getenv("WEFT_TEST_MATRICES") != "" && (backend == "vulkan" || backend == "metal") {
 				require.NotEmpty(t, caps.Matrices)
 				assert.True(t, caps.Matrices[0].Result.Known(), "the probe found the layout")
 			}
@@ -86,16 +86,18 @@ func TestUnknownFragmentLayouts(t *testing.T) {
 			caps.Cores = 1
 		},
 	}
-	if len(testdevice.Shared(t, "vulkan").Capabilities().Matrices) == 0 {
-		t.Skip("the Vulkan device has no matrix units")
-	}
-	for name, forget := range forgets {
-		t.Run(name, func(t *testing.T) {
-			table := only("matmul_affine4_m8", "matmul_many", "matmul_17", "matmul_odd", "attention_queries", "attention_batches")
-			ran := runTable(t, testdevice.Restricted(t, "vulkan", forget), table)
-			assert.True(t, ran["matmul/staged.wgsl"] && ran["attention/matrix.wgsl"], "ran %v", ran)
-		})
-	}
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		if len(testdevice.Shared(t, backend).Capabilities().Matrices) == 0 {
+			t.Skip("the device has no matrix units")
+		}
+		for name, forget := range forgets {
+			t.Run(name, func(t *testing.T) {
+				table := only("matmul_affine4_m8", "matmul_many", "matmul_17", "matmul_odd", "attention_queries", "attention_batches")
+				ran := runTable(t, testdevice.Restricted(t, backend, forget), table)
+				assert.True(t, ran["matmul/staged.wgsl"] && ran["attention/matrix.wgsl"], "ran %v", ran)
+			})
+		}
+	})
 }
 
 func TestGridsPastTheLimit(t *testing.T) {

@@ -1,0 +1,68 @@
+package kernels
+
+import (
+	"slices"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/msl"
+	"github.com/weft/weft/quant"
+)
+
+var metalLibrary = hal.NewLibrary(msl.Files)
+
+const (
+	packedGroup      = 64 // inputs that share a scale
+	packedTileTokens = 8
+
+	// Each tile of tokens reads all the weights again, so larger batches go to matmul/staged.wgsl.
+	maxPackedTokens = 4 * packedTileTokens
+)
+
+// multiplyPacked records packed_matmul.metal, and reports whether the product and the device suit it.
+// bfloat has the range of f32, so it takes any weights and any tokens unscaled.
+func (o *op) multiplyPacked(p product) bool {
+	grid := []int{p.w.rows / tileRows, ceilDiv(p.tokens(), packedTileTokens)}
+	groups, limit := p.w.cols/packedGroup, o.caps.Limits.Grid
+	if p.w.format != quant.Affine4Tiles || p.tokens() > maxPackedTokens || !takesPacked(o.caps) ||
+		max(grid[0], groups) > limit[0] || grid[1] > limit[1] {
+		return false
+	}
+	prepare := hal.Program{Library: metalLibrary, Path: "packed_prepare.metal", Constants: named{"IN_F16": isF16(p.x)}}
+	multiply := hal.Program{
+		Library: metalLibrary, Path: "packed_matmul.metal", Constants: named{"OUT_F16": isF16(p.y), "BIASED": !p.bias.IsZero()},
+	}
+	if !o.accepts(prepare) || !o.accepts(multiply) {
+		return false
+	}
+
+	table := o.cmd.Scratch(hal.BF16, grid[1], groups, packedGroup*packedTileTokens)
+	sums := o.cmd.Scratch(hal.F32, grid[1], groups, packedTileTokens)
+	defer o.cmd.Recycle(table)
+	defer o.cmd.Recycle(sums)
+	o.cmd.Dispatch(p.bindInput(hal.Dispatch{
+		Program: prepare,
+		Grid:    []int{groups, grid[1]},
+		Out:     tensors{"table": table, "group_sums": sums},
+		Params:  named{"groups": groups},
+	}))
+	o.cmd.Dispatch(hal.Dispatch{
+		Program: multiply,
+		Grid:    grid,
+		In:      tensors{"weight_data": p.w.planes[0], "weight_scales": p.w.planes[1], "table": table, "group_sums": sums, "bias": p.bias},
+		Out:     tensors{"y": p.y},
+		Params:  named{"tokens": p.tokens(), "groups": groups, "y_stride": stride(p.y, 0, 1), "multiplier": p.multiplier},
+	})
+	return true
+}
+
+// takesPacked reports whether a device has bfloat matrices, in the one layout that the kernel is written for.
+func takesPacked(caps hal.Capabilities) bool {
+	const packedThreads = 256
+	isApples := func(layout driver.FragmentLayout) bool {
+		return slices.Equal(layout.Lane, []driver.Cell{{Col: 2}, {Row: 1}, {Row: 2}, {Col: 4}, {Row: 4}}) &&
+			slices.Equal(layout.Element, []driver.Cell{{Col: 1}})
+	}
+	return caps.MSL && caps.BF16 && caps.Limits.Invocations >= packedThreads &&
+		slices.ContainsFunc(caps.Matrices, func(s driver.MatrixShape) bool { return isApples(s.Left) && isApples(s.Right) && isApples(s.Result) })
+}

@@ -1,0 +1,65 @@
+package kernels
+
+import "github.com/weft/weft/hal"
+
+// multiplyDirect records matmul/direct.wgsl, and reports whether the product and the device suit it.
+func (o *op) multiplyDirect(p product) bool {
+	t, ok := o.directTiles(p)
+	if !ok {
+		return false
+	}
+	constants := named{
+		"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code),
+		"SPLITS": t.splits, "TOKENS_AHEAD": t.fragmentCount() <= roomyFragments,
+	}
+	table := tableShape{stepBlocks: t.unit.lanesPerRow(), blockOctets: p.w.block() / octet}
+	return o.multiplyOnUnits(p, wgslProgram("matmul/direct.wgsl", constants), t, table)
+}
+
+// multiplyStaged is multiplyDirect for matmul/staged.wgsl.
+func (o *op) multiplyStaged(p product) bool {
+	t, ok := o.stagedTiles(p)
+	program := wgslProgram("matmul/staged.wgsl", named{"TOKEN_SUBGROUPS": t.subgroups.tokens})
+	return ok && o.multiplyOnUnits(p, program, t, tableShape{stepBlocks: 8, blockOctets: 1})
+}
+
+// tableShape is the layout of matmul/table.wgsl.
+type tableShape struct{ stepBlocks, blockOctets int }
+
+func (s tableShape) configure(constants named) named {
+	constants["STEP_BLOCKS"], constants["BLOCK_OCTETS"] = s.stepBlocks, s.blockOctets
+	return constants
+}
+
+// multiplyOnUnits narrows the tokens into a table, then runs a variant that reads it. It reports whether it could.
+func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape tableShape) bool {
+	step := shape.stepBlocks * shape.blockOctets * octet
+	steps, tokenTiles := ceilDiv(p.w.cols, step), ceilDiv(p.tokens(), t.tileTokens())
+	t.configure(shape.configure(program.Constants))
+	multiply := p.bind(hal.Dispatch{
+		Program: program,
+		Grid:    []int{tokenTiles, ceilDiv(p.w.rows, t.tileRows())},
+		Params:  named{"steps": steps},
+	})
+	threads := o.maxThreads()
+	prepare := wgslProgram("matmul/prepare.wgsl",
+		o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true})))
+	if !p.w.fitsF16 || !o.accepts(multiply.Program) || !o.accepts(prepare) {
+		return false
+	}
+
+	// Whole tiles, so that kernels read without guards. Unwritten tokens reach only results that are not stored.
+	table := o.cmd.Scratch(hal.F16, tokenTiles*t.tileTokens(), steps*step)
+	scales := o.cmd.Scratch(hal.F32, tokenTiles*t.tileTokens())
+	defer o.cmd.Recycle(table)
+	defer o.cmd.Recycle(scales)
+	o.cmd.Dispatch(p.bindInput(hal.Dispatch{
+		Program: prepare,
+		Grid:    []int{p.tokens()},
+		Out:     tensors{"table": table, "token_scales": scales},
+		Params:  named{"steps": steps},
+	}))
+	multiply.In["table"], multiply.In["token_scales"] = table, scales
+	o.cmd.Dispatch(multiply)
+	return true
+}
