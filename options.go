@@ -14,7 +14,7 @@ import (
 // Option adjusts Open and Devices.
 type Option func(*settings)
 
-// WithBackend allows only one backend: "vulkan", "wgpu" or "cpu". Open then
+// WithBackend allows only one backend: "metal", "vulkan", "wgpu" or "cpu". Open then
 // accepts a software GPU, and never falls back to another backend.
 // Without this option, or with "", the variable WEFT_BACKEND does the same.
 func WithBackend(name string) Option { return func(s *settings) { s.backend = name } }

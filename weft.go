@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/cpu"
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/metal"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
 	"github.com/weft/weft/internal/errs"
@@ -38,7 +39,7 @@ type backend struct {
 
 // backends returns the backends in order of preference.
 func backends() []backend {
-	return []backend{{"vulkan", vulkan.Adapters}, {"wgpu", wgpu.Adapters}, {"cpu", cpu.Adapters}}
+	return []backend{{"metal", metal.Adapters}, {"vulkan", vulkan.Adapters}, {"wgpu", wgpu.Adapters}, {"cpu", cpu.Adapters}}
 }
 
 // Open returns the best device that passes its self-test.
