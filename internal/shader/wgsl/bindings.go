@@ -5,9 +5,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/printer"
 )
-
-const componentNames = "xyzw"
 
 // tensor tells where the elements of a tensor are.
 type tensor struct {
@@ -33,7 +32,7 @@ func (em *emitter) arguments() {
 		for i := range length {
 			field := ir.Field{Name: v.Name, Type: scalar}
 			if length > 1 {
-				field.Name += "_" + componentNames[i:i+1]
+				field.Name += "_" + printer.ComponentNames[i:i+1]
 			}
 			block.Fields = append(block.Fields, field)
 		}
@@ -42,19 +41,19 @@ func (em *emitter) arguments() {
 		return
 	}
 
-	typeName, name := em.names.declare(block, "Arguments"), em.names.global("args")
+	typeName, name := em.names.Declare(block, "Arguments"), em.names.Global("args")
 	em.structure(block)
-	em.line("")
-	em.line("@group(0) @binding(%d) var<uniform> %s: %s;", ArgumentsBinding, name, typeName)
+	em.Line("")
+	em.Line("@group(0) @binding(%d) var<uniform> %s: %s;", ArgumentsBinding, name, typeName)
 
-	fields := fieldNames(block)
+	fields := em.names.Fields(block)
 	next := func() string {
 		field := fields[0]
 		fields = fields[1:]
 		return name + "." + field
 	}
 	for _, v := range em.module.Tensors {
-		em.tensors[v] = &tensor{name: em.names.of(v), element: elementOf(v), offset: next()}
+		em.tensors[v] = &tensor{name: em.names.Of(v), element: elementOf(v), offset: next()}
 	}
 	for _, v := range em.module.Params {
 		for range wordsIn(v.Type) {
@@ -66,10 +65,10 @@ func (em *emitter) arguments() {
 // bindings declares the storage bindings. A slot with one tensor takes its name.
 func (em *emitter) bindings() {
 	for _, storage := range em.layout.Storage {
-		name, comment := em.names.of(storage.tensors[0]), ""
+		name, comment := em.names.Of(storage.tensors[0]), ""
 		if len(storage.tensors) > 1 {
-			name = em.names.global(fmt.Sprintf("slot%d", storage.Slot))
-			comment = " // " + join(storage.tensors, func(v *ir.Variable) string { return v.Name })
+			name = em.names.Global(fmt.Sprintf("slot%d", storage.Slot))
+			comment = " // " + printer.List(storage.tensors, func(v *ir.Variable) string { return v.Name })
 		}
 		element := storage.element()
 		for _, v := range storage.tensors {
@@ -79,7 +78,7 @@ func (em *emitter) bindings() {
 		if storage.Writable {
 			access = "read_write"
 		}
-		em.line("@group(0) @binding(%d) var<storage, %s> %s: array<%s>;%s",
+		em.Line("@group(0) @binding(%d) var<storage, %s> %s: array<%s>;%s",
 			storage.Binding, access, name, em.typeName(element), comment)
 	}
 }
@@ -100,16 +99,16 @@ func (em *emitter) element(t *tensor, index ir.Expr) code {
 	case t.recast():
 		return call(em.loader(t), em.unsigned(index))
 	case isZero(index):
-		return primary("%s[%s]", t.binding, t.offset)
+		return printer.Primary("%s[%s]", t.binding, t.offset)
 	}
 	// Sums of u32 wrap, so they need no parentheses here.
-	return primary("%s[%s + %s]", t.binding, t.offset, em.unsigned(index).within("+", "-", "*", "/", "%"))
+	return printer.Primary("%s[%s + %s]", t.binding, t.offset, em.unsigned(index).Within("+", "-", "*", "/", "%"))
 }
 
 // unsigned returns an index as a u32.
 func (em *emitter) unsigned(index ir.Expr) code {
 	if known, ok := index.(*ir.Literal); ok {
-		return primary("%du", known.Bits)
+		return printer.Primary("%du", known.Bits)
 	}
 	if index.Type() != ir.U32 {
 		return call("u32", em.expr(index))
@@ -121,15 +120,7 @@ func (em *emitter) unsigned(index ir.Expr) code {
 func (em *emitter) param(v *ir.Variable) code {
 	components := em.params[v]
 	if len(components) == 1 {
-		return primary("%s", components[0])
+		return printer.Primary("%s", components[0])
 	}
-	return primary("%s(%s)", em.typeName(v.Type), strings.Join(components, ", "))
-}
-
-func join[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, ", ")
+	return printer.Primary("%s(%s)", em.typeName(v.Type), strings.Join(components, ", "))
 }

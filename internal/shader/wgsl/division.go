@@ -1,12 +1,15 @@
 package wgsl
 
-import "github.com/weft/weft/internal/shader/ir"
+import (
+	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/lower"
+)
 
 // needsOwnDivision reports whether wgpu would hand an integer division to a driver
 // that may get it wrong: by zero, or as the remainder of a negative number.
 func needsOwnDivision(op string, divisor ir.Expr) bool {
 	scalar, _ := ir.Components(divisor.Type())
-	return (op == "/" || op == "%") && (scalar == ir.I32 || scalar == ir.U32 && !isConstant(divisor))
+	return (op == "/" || op == "%") && (scalar == ir.I32 || scalar == ir.U32 && !lower.IsConstant(divisor))
 }
 
 // division returns the function for such a division. WGSL divides by 1 where the quotient would not exist.

@@ -1,12 +1,18 @@
 package wgsl
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/lower"
+	"github.com/weft/weft/internal/shader/printer"
 )
+
+type code = printer.Code
 
 func (em *emitter) expr(expr ir.Expr) code {
 	switch e := expr.(type) {
@@ -15,33 +21,29 @@ func (em *emitter) expr(expr ir.Expr) code {
 	case *ir.Construct:
 		return em.construct(e)
 	case *ir.Use:
-		return primary("%s", em.names.of(e.Value))
+		return printer.Primary("%s", em.names.Of(e.Value))
 	case *ir.Ref:
 		if em.params[e.Variable] != nil {
 			return em.param(e.Variable)
 		}
-		return primary("%s", em.names.of(e.Variable))
+		return printer.Primary("%s", em.names.Of(e.Variable))
 	case *ir.Load:
 		return em.expr(e.Place)
 	case *ir.Index:
 		return em.index(e)
 	case *ir.Member:
-		return primary("%s.%s", em.expr(e.Base).tight(), fieldNames(e.Base.Type().(*ir.Struct))[e.Field])
+		return printer.Primary("%s.%s", em.expr(e.Base).Tight(), em.names.Fields(e.Base.Type().(*ir.Struct))[e.Field])
 	case *ir.Swizzle:
-		picks := make([]byte, len(e.Components))
-		for i, component := range e.Components {
-			picks[i] = componentNames[component]
-		}
-		return primary("%s.%s", em.expr(e.Base).tight(), picks)
+		return printer.Swizzle(em.expr(e.Base), e.Components...)
 	case *ir.AddressOf:
 		if deref, ok := e.Place.(*ir.Deref); ok {
 			return em.expr(deref.Pointer)
 		}
-		return unary("&", em.expr(e.Place))
+		return printer.Unary("&", em.expr(e.Place))
 	case *ir.Deref:
-		return unary("*", em.expr(e.Pointer))
+		return printer.Unary("*", em.expr(e.Pointer))
 	case *ir.Unary:
-		return unary(e.Op, em.expr(e.Operand))
+		return printer.Unary(e.Op, em.expr(e.Operand))
 	case *ir.Binary:
 		return em.binary(e)
 	case *ir.Convert:
@@ -49,7 +51,7 @@ func (em *emitter) expr(expr ir.Expr) code {
 	case *ir.Bitcast:
 		return call("bitcast<"+em.typeName(e.T)+">", em.expr(e.Operand))
 	case *ir.Call:
-		return call(em.names.of(e.Function), em.exprs(e.Args)...)
+		return call(em.names.Of(e.Function), em.exprs(e.Args)...)
 	}
 	return em.builtin(expr.(*ir.Builtin))
 }
@@ -68,50 +70,21 @@ func literal(t ir.Type, bits uint32) code {
 	switch {
 	case t == ir.Bool:
 		text = strconv.FormatBool(bits != 0)
-	case t == ir.U32 && bits >= 1<<20:
-		return hexadecimal(bits)
 	case t == ir.U32:
-		return primary("%du", bits)
+		return printer.Unsigned(bits)
 	case t == ir.I32 && int32(bits) == math.MinInt32:
 		text = "i32(-2147483648)"
 	case t == ir.I32:
 		text = strconv.Itoa(int(int32(bits))) + "i"
 	default:
-		text = decimal(math.Float32frombits(bits)) + "f"
+		text = printer.Decimal(math.Float32frombits(bits)) + "f"
 	}
-	if strings.HasPrefix(text, "-") {
-		return code{text: text, op: prefix}
-	}
-	return code{text: text}
+	return printer.Number(text)
 }
-
-func decimal(x float32) string {
-	precision := 32
-	if max(x, -x) == math.MaxFloat32 {
-		precision = 64 // its shortest form is a little larger, and so out of range
-	}
-	text := strconv.FormatFloat(float64(x), 'g', -1, precision)
-	if !strings.ContainsAny(text, ".e") {
-		text += ".0"
-	}
-	return text
-}
-
-func hexadecimal(bits uint32) code { return primary("%#xu", bits) }
 
 func isZero(e ir.Expr) bool {
 	known, ok := e.(*ir.Literal)
 	return ok && known.Bits == 0
-}
-
-func isConstant(e ir.Expr) bool {
-	return !ir.Contains(e, func(node any) bool {
-		switch node.(type) {
-		case *ir.Literal, *ir.Construct:
-			return false
-		}
-		return true
-	})
 }
 
 func (em *emitter) construct(e *ir.Construct) code {
@@ -120,7 +93,7 @@ func (em *emitter) construct(e *ir.Construct) code {
 	}
 	value := call(em.typeName(e.T), em.exprs(e.Args)...)
 	if em.inVar[e] {
-		return primary("%s", em.need(value.text, "table", "var<private> %s: %s = %s;\n", em.typeName(e.T), value))
+		return printer.Primary("%s", em.need(value.Text, "table", "var<private> %s: %s = %s;\n", em.typeName(e.T), value))
 	}
 	return value
 }
@@ -133,18 +106,18 @@ func (em *emitter) index(e *ir.Index) code {
 	_, isVector := e.Base.Type().(ir.Vector)
 	switch {
 	case !isKnown:
-		return primary("%s[%s]", em.expr(e.Base).tight(), em.expr(e.Index))
+		return printer.Primary("%s[%s]", em.expr(e.Base).Tight(), em.expr(e.Index))
 	case !isVector:
-		return primary("%s[%d]", em.expr(e.Base).tight(), known.Bits)
+		return printer.Primary("%s[%d]", em.expr(e.Base).Tight(), known.Bits)
 	}
 	base := e.Base
 	if load, ok := base.(*ir.Load); ok {
 		base = load.Place
 	}
 	if ref, ok := base.(*ir.Ref); ok && em.params[ref.Variable] != nil {
-		return primary("%s", em.params[ref.Variable][known.Bits])
+		return printer.Primary("%s", em.params[ref.Variable][known.Bits])
 	}
-	return primary("%s.%c", em.expr(base).tight(), componentNames[known.Bits])
+	return printer.Swizzle(em.expr(base), int(known.Bits))
 }
 
 func (em *emitter) binary(e *ir.Binary) code {
@@ -154,35 +127,25 @@ func (em *emitter) binary(e *ir.Binary) code {
 	}
 	if strings.Contains("+-*/%", e.Op) {
 		// Arithmetic takes a scalar beside a vector, as the source had it.
-		if scalar := splatted(right); scalar != nil {
+		if scalar := lower.Splatted(right); scalar != nil {
 			right = scalar
-		} else if scalar := splatted(left); scalar != nil {
+		} else if scalar := lower.Splatted(left); scalar != nil {
 			left = scalar
 		}
 	}
-	return infix(em.operand(e.Op, left), e.Op, em.operand(e.Op, right))
+	return printer.Infix(em.operand(e.Op, left), e.Op, em.operand(e.Op, right))
 }
 
 // operand is expr, but spells masks in hexadecimal.
 func (em *emitter) operand(op string, e ir.Expr) code {
-	if known, ok := e.(*ir.Literal); ok && known.T == ir.U32 && known.Bits > 9 && strings.Contains("&|^", op) {
-		return hexadecimal(known.Bits)
+	if known, ok := e.(*ir.Literal); ok && known.T == ir.U32 && strings.Contains("&|^", op) {
+		return printer.Mask(known.Bits)
 	}
 	return em.expr(e)
 }
 
-// splatted returns the scalar that e fills a vector with, or nil.
-func splatted(e ir.Expr) ir.Expr {
-	if construct, ok := e.(*ir.Construct); ok && len(construct.Args) == 1 {
-		if _, isScalar := construct.Args[0].Type().(ir.Scalar); isScalar {
-			return construct.Args[0]
-		}
-	}
-	return nil
-}
-
 func (em *emitter) builtin(e *ir.Builtin) code {
-	if isAtomic(e) {
+	if lower.IsAtomic(e) {
 		if t, index := em.tensorElement(e.Args[0].(*ir.AddressOf).Place); t != nil && t.recast() {
 			return call(em.signedAtomic(t, e.Name), append([]code{em.unsigned(index)}, em.exprs(e.Args[1:])...)...)
 		}
@@ -197,7 +160,7 @@ func (em *emitter) builtin(e *ir.Builtin) code {
 // field off at the end of the word, which wgpu leaves undone.
 func (em *emitter) bitField(e *ir.Builtin) string {
 	operands := len(e.Args) - 2
-	if isConstant(e.Args[operands]) && isConstant(e.Args[operands+1]) {
+	if lower.IsConstant(e.Args[operands]) && lower.IsConstant(e.Args[operands+1]) {
 		return e.Name
 	}
 	t := em.typeName(e.T)
@@ -212,4 +175,32 @@ func (em *emitter) bitField(e *ir.Builtin) string {
 `, params, t, e.Name, args)
 }
 
-func isAtomic(e *ir.Builtin) bool { return strings.HasPrefix(e.Name, "atomic") }
+func call(function string, args ...code) code {
+	args = slices.Clone(args)
+	closes := false
+	for i, arg := range slices.Backward(args) {
+		// In f(a < b, c > d), WGSL would take a<b, c> for a template.
+		if closes && slices.Contains([]string{"<", "&&", "||"}, arg.Op) {
+			args[i] = arg.Parenthesized()
+		}
+		closes = closes || strings.Contains(arg.Text, " >")
+	}
+	return printer.Call(function, args...)
+}
+
+// typeName spells a type, with WGSL's short names for vectors.
+func (em *emitter) typeName(t ir.Type) string {
+	switch t := t.(type) {
+	case ir.Vector:
+		if t.Elem != ir.Bool {
+			return fmt.Sprintf("vec%d%c", t.Len, t.Elem.String()[0])
+		}
+	case ir.Array:
+		return fmt.Sprintf("array<%s, %d>", em.typeName(t.Elem), t.Len)
+	case ir.Pointer:
+		return fmt.Sprintf("ptr<%s, %s>", t.Space, em.typeName(t.Elem))
+	case *ir.Struct:
+		return em.names.Of(t)
+	}
+	return t.String()
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/printer"
 )
 
 // A binding that tensors of several types share is an array of words, and each
@@ -89,7 +90,7 @@ func (em *emitter) storer(t *tensor) string {
 	for i := range a.parts {
 		words := "words"
 		if a.parts > 1 {
-			words += "." + componentNames[i*width:(i+1)*width]
+			words += "." + printer.ComponentNames[i*width:(i+1)*width]
 		}
 		a.store(a.part(i), words)
 	}

@@ -1,9 +1,17 @@
 package wgsl
 
-import "strings"
+import "github.com/weft/weft/internal/shader/printer"
+
+// legal keeps a name apart from the reserved words.
+func legal(name string) string {
+	if reserved[name] {
+		return name + "_"
+	}
+	return name
+}
 
 // reserved has the words that a declaration cannot take, or would hide.
-var reserved = wordSet(keywords + predeclared + builtinFunctions)
+var reserved = printer.Words(keywords + predeclared + builtinFunctions)
 
 // keywords has WGSL's keywords and reserved words, past and present.
 const keywords = `
@@ -39,11 +47,3 @@ const builtinFunctions = `
 	fma fract insertBits inverseSqrt ldexp length log log2 max min mix normalize pack2x16float pack4x8snorm
 	pack4x8unorm pow reverseBits round saturate select sign sin sinh smoothstep sqrt step storageBarrier tan tanh
 	trunc unpack2x16float unpack4x8snorm unpack4x8unorm workgroupBarrier`
-
-func wordSet(text string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(text) {
-		set[word] = true
-	}
-	return set
-}

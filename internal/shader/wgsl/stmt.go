@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/lower"
+	"github.com/weft/weft/internal/shader/printer"
 )
 
 // scope writes the inside of a pair of braces.
@@ -13,10 +15,8 @@ func (em *emitter) scope(body []ir.Stmt) {
 }
 
 func (em *emitter) nested(write func()) {
-	defer em.names.enter()()
-	em.indent++
-	write()
-	em.indent--
+	defer em.names.Enter()()
+	em.Indented(write)
 }
 
 func (em *emitter) stmts(body []ir.Stmt) {
@@ -28,13 +28,13 @@ func (em *emitter) stmts(body []ir.Stmt) {
 func (em *emitter) stmt(stmt ir.Stmt) {
 	switch s := stmt.(type) {
 	case *ir.Block:
-		if !slices.ContainsFunc(s.Body, isDeclaration) {
+		if !slices.ContainsFunc(s.Body, lower.IsDeclaration) {
 			em.stmts(s.Body)
 			return
 		}
-		em.line("{")
+		em.Line("{")
 		em.scope(s.Body)
-		em.line("}")
+		em.Line("}")
 	case *ir.If:
 		em.branch("if", s)
 	case *ir.Loop:
@@ -42,26 +42,18 @@ func (em *emitter) stmt(stmt ir.Stmt) {
 	case *ir.Switch:
 		em.selection(s)
 	case *ir.Break:
-		em.line("break;")
+		em.Line("break;")
 	case *ir.Continue:
-		em.line("continue;")
+		em.Line("continue;")
 	case *ir.Return:
 		if s.Value == nil {
-			em.line("return;")
+			em.Line("return;")
 		} else {
-			em.line("return %s;", em.expr(s.Value))
+			em.Line("return %s;", em.expr(s.Value))
 		}
 	default:
-		em.line("%s;", em.simple(stmt))
+		em.Line("%s;", em.simple(stmt))
 	}
-}
-
-func isDeclaration(stmt ir.Stmt) bool {
-	switch stmt.(type) {
-	case *ir.Let, *ir.Var:
-		return true
-	}
-	return false
 }
 
 // simple returns a declaration, an assignment or a call, without its semicolon.
@@ -72,16 +64,16 @@ func (em *emitter) simple(stmt ir.Stmt) string {
 		if em.inVar[s.Value] {
 			keyword = "var"
 		}
-		return fmt.Sprintf("%s %s = %s", keyword, em.names.declare(s.Value, s.Value.Name), init)
+		return fmt.Sprintf("%s %s = %s", keyword, em.names.Declare(s.Value, s.Value.Name), init)
 	case *ir.Var:
 		return em.variable(s)
 	case *ir.Assign:
 		return em.assignment(s)
 	case *ir.Eval:
 		if _, isCall := s.Expr.(*ir.Call); isCall || s.Expr.Type() == nil {
-			return em.expr(s.Expr).text
+			return em.expr(s.Expr).Text
 		}
-		return "_ = " + em.expr(s.Expr).text
+		return "_ = " + em.expr(s.Expr).Text
 	}
 	return ""
 }
@@ -89,29 +81,29 @@ func (em *emitter) simple(stmt ir.Stmt) string {
 func (em *emitter) variable(s *ir.Var) string {
 	v, init := s.Variable, s.Init
 	if init == nil && em.loops == 0 {
-		return fmt.Sprintf("var %s: %s", em.names.declare(v, v.Name), em.typeName(v.Type))
+		return fmt.Sprintf("var %s: %s", em.names.Declare(v, v.Name), em.typeName(v.Type))
 	}
 	if init == nil {
 		// wgpu would zero the variable only once, and not on each iteration.
 		init = &ir.Construct{Typed: ir.Typed{T: v.Type}}
 	}
 	value := em.expr(init)
-	return fmt.Sprintf("var %s = %s", em.names.declare(v, v.Name), value)
+	return fmt.Sprintf("var %s = %s", em.names.Declare(v, v.Name), value)
 }
 
 func (em *emitter) assignment(s *ir.Assign) string {
 	if store, ok := em.recastStore(s.Place, s.Value); ok {
-		return store.text
+		return store.Text
 	}
 	place := em.expr(s.Place)
 	if step, ok := s.Value.(*ir.Literal); ok && step.Bits == 1 && step.T != ir.F32 && (s.Op == "+" || s.Op == "-") {
-		return place.tight().text + s.Op + s.Op
+		return place.Tight().Text + s.Op + s.Op
 	}
 	return fmt.Sprintf("%s %s= %s", place, s.Op, em.expr(s.Value))
 }
 
 func (em *emitter) branch(opening string, s *ir.If) {
-	em.line("%s %s {", opening, em.expr(s.Cond))
+	em.Line("%s %s {", opening, em.expr(s.Cond))
 	em.scope(s.Then)
 	if len(s.Else) == 1 {
 		if next, ok := s.Else[0].(*ir.If); ok {
@@ -120,85 +112,59 @@ func (em *emitter) branch(opening string, s *ir.If) {
 		}
 	}
 	if len(s.Else) > 0 {
-		em.line("} else {")
+		em.Line("} else {")
 		em.scope(s.Else)
 	}
-	em.line("}")
+	em.Line("}")
 }
 
 func (em *emitter) selection(s *ir.Switch) {
-	em.line("switch %s {", em.expr(s.Selector))
-	em.indent++
+	em.Line("switch %s {", em.expr(s.Selector))
 	for _, c := range s.Cases {
-		values := join(c.Values, func(value *ir.Literal) string { return em.expr(value).text })
-		switch {
-		case !c.Default:
-			em.line("case %s: {", values)
-		case values != "":
-			em.line("case %s, default: {", values)
-		default:
-			em.line("default: {")
-		}
-		em.scope(c.Body)
-		em.line("}")
+		em.Indented(func() { em.arm(c) })
 	}
-	em.indent--
-	em.line("}")
+	em.Line("}")
+}
+
+func (em *emitter) arm(c ir.Case) {
+	values := printer.List(c.Values, func(value *ir.Literal) string { return em.expr(value).Text })
+	switch {
+	case !c.Default:
+		em.Line("case %s: {", values)
+	case values != "":
+		em.Line("case %s, default: {", values)
+	default:
+		em.Line("default: {")
+	}
+	em.scope(c.Body)
+	em.Line("}")
 }
 
 func (em *emitter) loop(s *ir.Loop) {
-	if !fitsFor(s) {
+	if !lower.FitsFor(s) {
 		em.generalLoop(s)
 		return
 	}
-	defer em.names.enter()()
+	defer em.names.Enter()()
 	switch {
 	case s.Init != nil || len(s.Continuing) > 0:
 		init, cond, step := em.simple(s.Init), "", ""
 		if s.Cond != nil {
-			cond = " " + em.expr(s.Cond).text
+			cond = " " + em.expr(s.Cond).Text
 		}
 		if len(s.Continuing) > 0 {
 			step = " " + em.simple(s.Continuing[0])
 		}
-		em.line("for (%s;%s;%s) {", init, cond, step)
+		em.Line("for (%s;%s;%s) {", init, cond, step)
 	case s.Cond != nil:
-		em.line("while %s {", em.expr(s.Cond))
+		em.Line("while %s {", em.expr(s.Cond))
 	default:
-		em.line("loop {")
+		em.Line("loop {")
 	}
 	em.loops++
 	em.scope(s.Body)
 	em.loops--
-	em.line("}")
-}
-
-// fitsFor reports whether the parts of a loop can stand in the head of a for statement.
-func fitsFor(s *ir.Loop) bool {
-	_, initAssigns := s.Init.(*ir.Assign)
-	if s.BreakIf != nil || len(s.Continuing) > 1 || (s.Init != nil && !initAssigns && !isDeclaration(s.Init)) {
-		return false
-	}
-	if len(s.Continuing) == 0 {
-		return true
-	}
-	step, ok := s.Continuing[0].(*ir.Assign)
-	return ok && !slices.ContainsFunc(s.Body, func(declaration ir.Stmt) bool { return mentions(step, declaration) })
-}
-
-// mentions reports whether stmt uses what declaration declares, if anything.
-func mentions(stmt, declaration ir.Stmt) bool {
-	return ir.Contains(stmt, func(node any) bool {
-		switch d := declaration.(type) {
-		case *ir.Let:
-			use, ok := node.(*ir.Use)
-			return ok && use.Value == d.Value
-		case *ir.Var:
-			ref, ok := node.(*ir.Ref)
-			return ok && ref.Variable == d.Variable
-		}
-		return false
-	})
+	em.Line("}")
 }
 
 func (em *emitter) generalLoop(s *ir.Loop) {
@@ -208,46 +174,22 @@ func (em *emitter) generalLoop(s *ir.Loop) {
 		em.stmt(&ir.Block{Body: []ir.Stmt{s.Init, &rest}})
 		return
 	}
-	em.line("loop {")
+	em.Line("loop {")
 	em.loops++
 	em.nested(func() {
 		if s.Cond != nil {
-			em.stmt(breakUnless(s.Cond))
+			em.stmt(lower.BreakUnless(s.Cond))
 		}
 		em.stmts(s.Body)
-		em.line("continuing {")
+		em.Line("continuing {")
 		em.nested(func() {
 			em.stmts(s.Continuing)
 			if s.BreakIf != nil {
-				em.line("break if %s;", em.expr(s.BreakIf))
+				em.Line("break if %s;", em.expr(s.BreakIf))
 			}
 		})
-		em.line("}")
+		em.Line("}")
 	})
 	em.loops--
-	em.line("}")
-}
-
-func breakUnless(cond ir.Expr) ir.Stmt {
-	return &ir.If{Cond: not(cond), Then: []ir.Stmt{&ir.Break{}}}
-}
-
-func not(cond ir.Expr) ir.Expr { return &ir.Unary{Typed: ir.Typed{T: ir.Bool}, Op: "!", Operand: cond} }
-
-// endsInReturn reports whether every branch of the last statement ends in a return.
-func endsInReturn(body []ir.Stmt) bool {
-	if len(body) == 0 {
-		return false
-	}
-	switch last := body[len(body)-1].(type) {
-	case *ir.Return:
-		return true
-	case *ir.Block:
-		return endsInReturn(last.Body)
-	case *ir.If:
-		return endsInReturn(last.Then) && endsInReturn(last.Else)
-	case *ir.Switch:
-		return !slices.ContainsFunc(last.Cases, func(c ir.Case) bool { return !endsInReturn(c.Body) })
-	}
-	return false
+	em.Line("}")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/lower"
+	"github.com/weft/weft/internal/shader/printer"
 )
 
 // EntryPoint is the name of the entry point of every emitted kernel.
@@ -61,9 +62,10 @@ func Check(m *ir.Module) error {
 
 // emitter holds the state of one call of Emit.
 type emitter struct {
+	printer.Writer
 	module *ir.Module
 	layout *Layout
-	names  *names
+	names  *printer.Names
 
 	tensors   map[*ir.Variable]*tensor
 	params    map[*ir.Variable][]string // the expression for each component
@@ -75,32 +77,30 @@ type emitter struct {
 
 	inVar map[any]bool // what findVars found
 
-	out    strings.Builder
-	indent int
-	loops  int // around the statement being written
+	loops int // around the statement being written
 }
 
 func newEmitter(m *ir.Module, layout *Layout) *emitter {
 	em := &emitter{
 		module:       m,
 		layout:       layout,
-		names:        newNames(),
+		names:        printer.NewNames(legal),
 		tensors:      map[*ir.Variable]*tensor{},
 		params:       map[*ir.Variable][]string{},
 		sequencer:    newSequencer(m, layout),
 		supportNames: map[string]string{},
 		inVar:        map[any]bool{},
 	}
-	em.names.bind(m.Entry, EntryPoint)
+	em.names.Bind(m.Entry, EntryPoint)
 	for _, s := range m.Structs {
-		em.names.declare(s, s.Name)
+		em.names.Declare(s, s.Name)
 	}
 	for _, v := range slices.Concat(m.Tensors, m.Globals) {
-		em.names.declare(v, v.Name)
+		em.names.Declare(v, v.Name)
 	}
 	for _, f := range m.Functions {
 		if f != m.Entry {
-			em.names.declare(f, f.Name)
+			em.names.Declare(f, f.Name)
 		}
 	}
 	return em
@@ -109,29 +109,16 @@ func newEmitter(m *ir.Module, layout *Layout) *emitter {
 func (em *emitter) emit() string {
 	var sections []string
 	for _, s := range em.module.Structs {
-		sections = append(sections, em.capture(func() { em.structure(s) }))
+		sections = append(sections, em.Capture(func() { em.structure(s) }))
 	}
-	sections = append(sections, em.capture(em.arguments), em.capture(em.bindings))
+	sections = append(sections, em.Capture(em.arguments), em.Capture(em.bindings))
 
 	var functions []string
 	for _, f := range em.module.Functions {
-		functions = append(functions, em.capture(func() { em.function(f) }))
+		functions = append(functions, em.Capture(func() { em.function(f) }))
 	}
-	sections = slices.Concat(sections, []string{em.capture(em.globals)}, em.support, functions)
-	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n")
-}
-
-// capture returns the lines that write adds.
-func (em *emitter) capture(write func()) string {
-	em.out.Reset()
-	write()
-	return em.out.String()
-}
-
-func (em *emitter) line(format string, args ...any) {
-	em.out.WriteString(strings.Repeat("    ", em.indent))
-	fmt.Fprintf(&em.out, format, args...)
-	em.out.WriteByte('\n')
+	sections = slices.Concat(sections, []string{em.Capture(em.globals)}, em.support, functions)
+	return printer.Sections(sections)
 }
 
 // need returns the name of the supporting declaration that key stands for, and
@@ -140,51 +127,47 @@ func (em *emitter) need(key, hint, format string, args ...any) string {
 	if name, ok := em.supportNames[key]; ok {
 		return name
 	}
-	name := em.names.global(hint)
+	name := em.names.Global(hint)
 	em.supportNames[key] = name
 	em.support = append(em.support, fmt.Sprintf(format, append([]any{name}, args...)...))
 	return name
 }
 
 func (em *emitter) structure(s *ir.Struct) {
-	em.line("struct %s {", em.names.of(s))
-	for i, name := range fieldNames(s) {
-		em.line("    %s: %s,", name, em.typeName(s.Fields[i].Type))
+	em.Line("struct %s {", em.names.Of(s))
+	for i, name := range em.names.Fields(s) {
+		em.Line("    %s: %s,", name, em.typeName(s.Fields[i].Type))
 	}
-	em.line("}")
+	em.Line("}")
 }
 
 func (em *emitter) globals() {
 	for _, v := range em.module.Globals {
 		if v.Init != nil {
-			em.line("var<%s> %s: %s = %s;", v.Space, em.names.of(v), em.typeName(v.Type), em.expr(v.Init))
+			em.Line("var<%s> %s: %s = %s;", v.Space, em.names.Of(v), em.typeName(v.Type), em.expr(v.Init))
 		} else {
-			em.line("var<%s> %s: %s;", v.Space, em.names.of(v), em.typeName(v.Type))
+			em.Line("var<%s> %s: %s;", v.Space, em.names.Of(v), em.typeName(v.Type))
 		}
 	}
 	for _, v := range em.sequencer.privates {
-		em.line("var<private> %s: %s;", em.names.of(v), em.typeName(v.Type))
+		em.Line("var<private> %s: %s;", em.names.Of(v), em.typeName(v.Type))
 	}
 }
 
 func (em *emitter) function(f *ir.Function) {
 	if f == em.module.Entry {
 		size := em.module.WorkgroupSize
-		em.line("@compute @workgroup_size(%d, %d, %d)", size[0], size[1], size[2])
+		em.Line("@compute @workgroup_size(%d, %d, %d)", size[0], size[1], size[2])
 	}
-	body := em.sequencer.body(f.Body)
-	if f.Result != nil && !endsInReturn(body) {
-		// Every path has returned by now, but wgpu does not see that of a loop.
-		body = append(body, &ir.Return{Value: &ir.Construct{Typed: ir.Typed{T: f.Result}}})
-	}
+	body := em.sequencer.Function(f)
 	for _, v := range em.sequencer.privates {
-		if !em.names.has(v) {
-			em.names.bind(v, em.names.global(v.Name))
+		if em.names.Of(v) == "" {
+			em.names.Bind(v, em.names.Global(v.Name))
 		}
 	}
 	em.findVars(body)
 
-	defer em.names.enter()()
+	defer em.names.Enter()()
 	var params []string
 	var copies []ir.Stmt
 	for _, param := range f.Params {
@@ -193,7 +176,7 @@ func (em *emitter) function(f *ir.Function) {
 			passed = &ir.Value{Name: param.Name + "_value", Type: param.Type}
 			copies = append(copies, &ir.Let{Value: param, Init: &ir.Use{Value: passed}})
 		}
-		text := em.names.declare(passed, passed.Name) + ": " + em.typeName(param.Type)
+		text := em.names.Declare(passed, passed.Name) + ": " + em.typeName(param.Type)
 		if param.Input != "" {
 			text = fmt.Sprintf("@builtin(%s) %s", param.Input, text)
 		}
@@ -207,7 +190,7 @@ func (em *emitter) function(f *ir.Function) {
 	if f == em.module.Entry && len(params) > 1 {
 		list = "\n    " + strings.Join(params, ",\n    ") + ",\n"
 	}
-	em.line("fn %s(%s)%s {", em.names.of(f), list, result)
+	em.Line("fn %s(%s)%s {", em.names.Of(f), list, result)
 	em.scope(append(copies, body...))
-	em.line("}")
+	em.Line("}")
 }
