@@ -13,12 +13,13 @@ import (
 
 	"github.com/weft/weft/internal/shader"
 	"github.com/weft/weft/internal/shader/ir"
+	"github.com/weft/weft/internal/shader/msl"
 	"github.com/weft/weft/internal/shader/spirv"
 	"github.com/weft/weft/internal/shader/wgsl"
 )
 
 // targets holds what emits each language.
-var targets = map[string]func(*ir.Module) ([]byte, error){"wgsl": emitWGSL, "spirv": emitSPIRV}
+var targets = map[string]func(*ir.Module) ([]byte, error){"wgsl": emitWGSL, "spirv": emitSPIRV, "msl": emitMSL}
 
 func emitWGSL(module *ir.Module) ([]byte, error) {
 	text, err := wgsl.Emit(module, wgsl.Options{})
@@ -31,6 +32,11 @@ func emitSPIRV(module *ir.Module) ([]byte, error) {
 		return nil, err
 	}
 	return binary.Append(nil, binary.LittleEndian, emitted.Words)
+}
+
+func emitMSL(module *ir.Module) ([]byte, error) {
+	emitted, err := msl.Emit(module, msl.Options{})
+	return []byte(emitted.Source), err
 }
 
 // kernel is a file to compile, and how.
@@ -62,7 +68,7 @@ func (k kernel) define(definition string) error {
 func (k kernel) emit() ([]byte, error) {
 	emit := targets[k.target]
 	if emit == nil {
-		return nil, fmt.Errorf("the target is %q, and must be wgsl or spirv", k.target)
+		return nil, fmt.Errorf("the target is %q, and must be wgsl, spirv or msl", k.target)
 	}
 	root := cmp.Or(k.root, filepath.Dir(k.file))
 	path, err := pathWithin(root, k.file)
