@@ -15,7 +15,8 @@ func openLibraries() ([]uintptr, error) {
 	}
 	libraries := make([]uintptr, len(paths))
 	for i, path := range paths {
-		if libraries[i], err = purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL); err != nil {
+		// Global, as if linked: the frameworks may look for each other's symbols.
+		if libraries[i], err = purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,72 @@
+package metal
+
+import (
+	"os"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/metal/internal/mtl"
+	"github.com/weft/weft/internal/errs"
+)
+
+// buffer is memory that the host and the device share, whatever its use.
+type buffer struct {
+	raw    mtl.Buffer
+	memory []byte
+	mapped bool // the memory is a file's pages
+}
+
+func (d *device) NewBuffer(size int, _ driver.BufferUse) (driver.Buffer, error) {
+	b, err := d.newBuffer(size)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func (d *device) newBuffer(size int) (*buffer, error) {
+	if limit := d.capabilities.Limits.BufferBytes; size > limit {
+		return nil, errs.New(errs.ErrOutOfMemory, "metal: allocating %d bytes: a buffer holds at most %d", size, limit)
+	}
+	raw, memory := d.raw.NewBuffer(size)
+	if raw == 0 {
+		return nil, errs.New(errs.ErrOutOfMemory, "metal: allocating %d bytes: out of memory", size)
+	}
+	return &buffer{raw: raw, memory: memory}, nil
+}
+
+func (d *device) MapFile(file *os.File, offset int64, size int) (driver.Buffer, int, error) {
+	page := os.Getpagesize()
+	start := int(offset % int64(page))
+	length := (start + size + page - 1) / page * page
+	if limit := d.capabilities.Limits.BufferBytes; length > limit {
+		return nil, 0, errs.Unsupported("metal: mapping %s: its pages take %d bytes, and a buffer holds at most %d", file.Name(), length, limit)
+	}
+	pages, err := mapPages(file, offset-int64(start), length)
+	if err != nil {
+		return nil, 0, errs.Unsupported("metal: mapping %s: %w", file.Name(), err)
+	}
+	raw := d.raw.WrapPages(pages)
+	if raw == 0 {
+		unmapPages(pages)
+		return nil, 0, errs.Unsupported("metal: mapping %s: the device refused its pages", file.Name())
+	}
+	return &buffer{raw: raw, memory: pages, mapped: true}, start, nil
+}
+
+func (b *buffer) Write(data []byte) error {
+	copy(b.memory, data)
+	return nil
+}
+
+func (b *buffer) Read(data []byte, offset int) error {
+	copy(data, b.memory[offset:])
+	return nil
+}
+
+// Close can unmap at once: no work uses the buffer, and a recording lets go of its command buffers as they end.
+func (b *buffer) Close() {
+	mtl.Release(b.raw)
+	if b.mapped {
+		unmapPages(b.memory)
+	}
+}
