@@ -51,7 +51,7 @@ func H100() hal.Capabilities {
 	shape := func(m, n, k int) driver.MatrixShape {
 		return driver.MatrixShape{
 			M: m, N: n, K: k,
-			Left: corner(whole, m, k), Right: transposed(corner(whole, n, k)), Result: corner(whole, m, n),
+			Left: corner(whole, m, k), Right: Transposed(corner(whole, n, k)), Result: corner(whole, m, n),
 		}
 	}
 	caps := native(32, 48<<10)
@@ -101,7 +101,8 @@ func corner(layout driver.FragmentLayout, rows, cols int) driver.FragmentLayout 
 	return layout
 }
 
-func transposed(layout driver.FragmentLayout) driver.FragmentLayout {
+// Transposed returns a layout with its rows and columns exchanged.
+func Transposed(layout driver.FragmentLayout) driver.FragmentLayout {
 	exchange := func(steps []driver.Cell) (exchanged []driver.Cell) {
 		for _, step := range steps {
 			exchanged = append(exchanged, driver.Cell{Row: step.Col, Col: step.Row})

@@ -1,11 +1,13 @@
 // Command transpile compiles a kernel, written in the language of
-// docs/kernel-language.md, to standard WGSL or to SPIR-V.
+// docs/kernel-language.md, to standard WGSL, to SPIR-V or to MSL.
 //
-//	transpile [-target wgsl|spirv] [-D NAME=VALUE]... [-root DIR] [-o FILE] FILE.wgsl
+//	transpile [-target wgsl|spirv|msl] [-D NAME=VALUE]... [-root DIR] [-o FILE] FILE.wgsl
 //	transpile -portable DIR
+//	transpile -metal DIR
 //
 // The second form writes each of weft's portable kernels to a folder as
-// standard WGSL. `go generate ./wgsl` runs it.
+// standard WGSL, and the third every kernel as MSL, at an Apple GPU's tiles.
+// `go generate ./wgsl ./msl` runs them.
 package main
 
 import (
@@ -16,8 +18,9 @@ import (
 	"os"
 )
 
-const usage = `usage: transpile [-target wgsl|spirv] [-D NAME=VALUE]... [-root DIR] [-o FILE] FILE.wgsl
-       transpile -portable DIR`
+const usage = `usage: transpile [-target wgsl|spirv|msl] [-D NAME=VALUE]... [-root DIR] [-o FILE] FILE.wgsl
+       transpile -portable DIR
+       transpile -metal DIR`
 
 const (
 	exitFailed = 1
@@ -35,11 +38,12 @@ func run(args []string, stdout, stderr io.Writer) int {
 		flags.PrintDefaults()
 	}
 	k := kernel{constants: map[string]any{}}
-	flags.StringVar(&k.target, "target", "wgsl", "the `language` to emit: wgsl or spirv")
+	flags.StringVar(&k.target, "target", "wgsl", "the `language` to emit: wgsl, spirv or msl")
 	flags.StringVar(&k.root, "root", "", "the `folder` that imports start from (default: the kernel's)")
 	flags.Func("D", "give an override a value, as `NAME=VALUE`: true, false or a number", k.define)
 	output := flags.String("o", "", "write to this `file`, and not to stdout")
 	portable := flags.String("portable", "", "write weft's portable kernels to this `folder`")
+	metal := flags.String("metal", "", "write all of weft's kernels, as MSL, to this `folder`")
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 		return 0
 	} else if err != nil {
@@ -50,7 +54,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 	switch {
 	case *portable != "" && flags.NFlag() == 1 && flags.NArg() == 0:
 		err = writePortable(*portable)
-	case *portable == "" && flags.NArg() == 1:
+	case *metal != "" && flags.NFlag() == 1 && flags.NArg() == 0:
+		err = writeMetal(*metal)
+	case *portable == "" && *metal == "" && flags.NArg() == 1:
 		k.file = flags.Arg(0)
 		err = transpile(k, *output, stdout)
 	default:

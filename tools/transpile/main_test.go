@@ -72,6 +72,14 @@ func TestEmitsSPIRV(t *testing.T) {
 	spirvtest.Validate(t, words)
 }
 
+func TestEmitsMSL(t *testing.T) {
+	enterProject(t)
+	status, stdout, stderr := runLine("-target msl src/sum.wgsl")
+	require.Zero(t, status, stderr)
+	assert.Contains(t, stdout, "device float* values [[buffer(1)]]")
+	assert.Contains(t, stdout, "values[0] = simd_sum(values[1]);")
+}
+
 func TestErrors(t *testing.T) {
 	enterProject(t)
 	for line, want := range map[string]string{
@@ -86,6 +94,8 @@ func TestErrors(t *testing.T) {
 		"-D GAIN=NaN src/sum.wgsl":   "want true, false or a finite number",
 		"":                           "^usage:",
 		"src/sum.wgsl src/sum.wgsl":  "^usage:",
+		"-metal out":                 "^usage:",
+		"-metal out src/sum.wgsl":    "^usage:",
 		"-portable out":              "^usage:",
 	} {
 		status, _, stderr := runLine("-o out " + line)
@@ -109,16 +119,20 @@ func readFolder(t *testing.T, dir string) map[string]string {
 }
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	const advice = "is stale: run `go generate ./wgsl`"
-	committed := readFolder(t, "../../wgsl/generated")
-	t.Chdir(t.TempDir())
-	status, _, stderr := runLine("-portable generated")
-	require.Zero(t, status, stderr)
-	fresh := readFolder(t, "generated")
+	for folder, flag := range map[string]string{"wgsl": "-portable", "msl": "-metal"} {
+		t.Run(folder, func(t *testing.T) {
+			advice := "is stale: run `go generate ./" + folder + "`"
+			committed := readFolder(t, "../../"+folder+"/generated")
+			t.Chdir(t.TempDir())
+			status, _, stderr := runLine(flag + " generated")
+			require.Zero(t, status, stderr)
+			fresh := readFolder(t, "generated")
 
-	require.Equal(t, slices.Sorted(maps.Keys(fresh)), slices.Sorted(maps.Keys(committed)), "wgsl/generated "+advice)
-	for name, content := range fresh {
-		assert.True(t, content == committed[name], "wgsl/generated/%s "+advice, name)
+			require.Equal(t, slices.Sorted(maps.Keys(fresh)), slices.Sorted(maps.Keys(committed)), "%s/generated %s", folder, advice)
+			for name, content := range fresh {
+				assert.True(t, content == committed[name], "%s/generated/%s %s", folder, name, advice)
+			}
+		})
 	}
 }
 

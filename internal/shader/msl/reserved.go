@@ -30,7 +30,7 @@ func legal(name string) string {
 }
 
 // apartFromLibrary renames a function or a struct that would be ambiguous beside
-// a name in namespace metal. A variable is local, and merely hides such a name.
+// a name of the library. A variable is local, and merely hides such a name.
 func apartFromLibrary(name string) string {
 	if library[name] || libraryFamilies.MatchString(name) {
 		return name + "_"
@@ -51,7 +51,10 @@ var (
 		`(METAL|MTL|M|FLT|HALF|BFLT|DBL|FP)_\w*[A-Z\d]|[SU]?(CHAR|SHRT|INT|L?LONG)_(MIN|MAX|BIT)` +
 		`)$`)
 
-	libraryFamilies = regexp.MustCompile(`^(quad_|texture|depth(2d|cube)|is_|make_|(un)?pack_|numeric_|memory_|thread_scope)\w*$`)
+	libraryFamilies = regexp.MustCompile(`^(` +
+		`(quad_|texture|depth(2d|cube)|is_|make_|(un)?pack_|numeric_|memory_|thread_scope)\w*|` +
+		`(packed_)?(u?llong|quad)\d*|vector_[a-z]+\d+` +
+		`)$`)
 )
 
 const cppKeywords = `
@@ -78,17 +81,17 @@ const emittedNames = `
 
 const libraryNames = `
 	absdiff access acos acosh add_const add_pointer address addsat array_ref asin asinh atan atan2 atanh atomic bias
-	bool_constant border_color command_buffer common_type compare_func component compute_command
+	bool_constant border_color command_buffer common_type compare_func complex component compute_command
 	compute_pipeline_state conditional conjunction coord copysign cos cosh cospi decay declval determinant dfdx dfdy
-	discard_fragment disjunction distance_squared divide enable_if exp10 extent fabs faceforward false_type fast fdim
-	filter fmax fmax3 fmedian3 fmin fmin3 forward frexp fwidth get_num_samples get_sample_position gradient2d gradient3d
-	gradientcube hadd ilogb imageblock integral_constant interpolant interpolation isfinite isinf isnan isnormal
-	isordered isunordered length_squared level lod_clamp log10 mad24 madhi madsat mag_filter matrix max3 max_anisotropy
-	median3 mesh min3 min_filter min_lod_clamp mip_filter mix modf move mul24 mulhi negation nextafter nullptr_t
-	packed_vec patch_control_point pow powr primitive_type r_address rank raytracing reduction reflect refract
+	discard_fragment disjunction distance_squared divide enable_if exp10 extent extents fabs faceforward false_type fast
+	fdim filter fmax fmax3 fmedian3 fmin fmin3 forward frexp fwidth get_num_samples get_sample_position gradient2d
+	gradient3d gradientcube hadd ilogb imageblock imaginary integral_constant interpolant interpolation isfinite isinf
+	isnan isnormal isordered isunordered length_squared level lod_clamp log10 mad24 madhi madsat mag_filter matrix max3
+	max_anisotropy median3 mesh min3 min_filter min_lod_clamp mip_filter mix modf move mul24 mulhi negation nextafter
+	nullptr_t packed_vec patch_control_point pow powr primitive_type r_address rank raytracing reduction reflect refract
 	remove_const remove_cv remove_pointer remove_reference render_command render_pipeline_state rhadd rotate round
-	s_address sampler signbit sin sincos sinh sinpi smoothstep sparse_color subsat t_address tan tanh tanpi tensor
-	topology transpose true_type uniform visible_function_table void_t`
+	s_address sampler signbit simd sin sincos sinh sinpi smoothstep sparse_color subsat t_address tan tanh tanpi tensor
+	topology transpose true_type underlying_type uniform vec_elements visible_function_table void_t`
 
 // helperLocals has the variables of the helpers that mention a struct.
 const helperLocals = `
