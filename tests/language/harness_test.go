@@ -5,48 +5,57 @@ import (
 	"maps"
 	"math"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/metal"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
 	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/testdevice"
 )
 
 type deviceTest func(t *testing.T, device *hal.Device)
 
+var listers = map[string]func() ([]driver.Adapter, error){"metal": metal.Adapters, "vulkan": vulkan.Adapters, "wgpu": wgpu.Adapters}
+
 // onEveryDevice runs a test on each adapter.
 func onEveryDevice(t *testing.T, test deviceTest) {
-	onVulkan(t, test)
-	t.Run("wgpu", func(t *testing.T) {
-		adapters, err := wgpu.Adapters()
-		if len(adapters) == 0 {
-			t.Skipf("no adapter: %v", err) // a build without cgo has none
-		}
-		onAdapters(t, adapters, test)
-	})
+	onNativeDevices(t, test)
+	onBackend(t, "wgpu", test)
 }
 
-func onVulkan(t *testing.T, test deviceTest) {
-	t.Run("vulkan", func(t *testing.T) { onAdapters(t, vulkanAdapters(t), test) })
+func onNativeDevices(t *testing.T, test deviceTest) {
+	onBackend(t, "metal", test)
+	onBackend(t, "vulkan", test)
+}
+
+func onBackend(t *testing.T, backend string, test deviceTest) {
+	if slices.Contains(testdevice.Backends(), backend) {
+		t.Run(backend, func(t *testing.T) { onAdapters(t, adaptersOf(t, backend), test) })
+	}
 }
 
 // withEveryF16 runs a test on each adapter, and again on Vulkan with emulation, which wgpu always uses.
 func withEveryF16(t *testing.T, test deviceTest) {
 	onEveryDevice(t, test)
-	t.Run("emulated", func(t *testing.T) { onAdapters(t, mapped(vulkanAdapters(t), emulatingF16), test) })
+	if slices.Contains(testdevice.Backends(), "vulkan") {
+		t.Run("emulated", func(t *testing.T) { onAdapters(t, mapped(adaptersOf(t, "vulkan"), emulatingF16), test) })
+	}
 }
 
-func vulkanAdapters(t *testing.T) []driver.Adapter {
-	adapters, err := vulkan.Adapters()
+func adaptersOf(t *testing.T, backend string) []driver.Adapter {
+	adapters, err := listers[backend]()
 	if len(adapters) == 0 {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("no Vulkan adapter: %v", err)
+		// A build without cgo has no wgpu.
+		if os.Getenv("CI") == "true" && backend != "wgpu" {
+			t.Fatalf("no adapter: %v", err)
 		}
-		t.Skipf("no Vulkan adapter: %v", err)
+		t.Skipf("no adapter: %v", err)
 	}
 	return adapters
 }

@@ -110,6 +110,27 @@ func TestBarriers(t *testing.T) {
 	})
 }
 
+func TestAggregatesInWorkgroupMemory(t *testing.T) {
+	twin := func(n int) []int {
+		other := rowThreads - 1 - n
+		corner := [3]int{other + 1, 2*other + 1, 3*other + 1}
+		corner[other%3] += 100
+		return []int{corner[0], corner[1], corner[2], -other, other % 2, 10*other + n%2, 2*(n%3) + 1, 5}
+	}
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		launch{path: "workgroup.wgsl"}.expectRows(t, device, rowThreads, twin)
+	})
+}
+
+// A struct that packs a scalar behind a vec3 must take no more than the 16 bytes that are counted for it.
+func TestWorkgroupMemoryCanBeFilled(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		count := device.Capabilities().Limits.WorkgroupBytes / 16
+		kernel := launch{path: "filled.wgsl", constants: map[string]any{"COUNT": count}}
+		kernel.expectRows(t, device, rowThreads, func(n int) []int { return []int{3 * (count - 1 - n)} })
+	})
+}
+
 func TestAtomics(t *testing.T) {
 	const cells = 9
 	input := tabulate(64, func(i int) uint32 { return uint32(i+1)*0x9e3779b9&^0x0f00 | 0x30 })

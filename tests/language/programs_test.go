@@ -116,6 +116,64 @@ func shortCircuits(n int) int {
 	return either(result, calls, -calls)
 }
 
+func TestJumpsAroundContinuing(t *testing.T) {
+	twin := func(n int) []int {
+		return []int{breaksAndContinues(n), nestedContinuing(n), signedValue(uint32(math.MaxInt32 + n + 1)), n/2 + 1}
+	}
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		launch{path: "jumps.wgsl"}.expectRows(t, device, rowThreads, twin)
+	})
+}
+
+func breaksAndContinues(n int) (sum int) {
+	for i := 0; i <= 20; i++ {
+		if i%4 != 0 {
+			if sum += either(i%4 == 1 && i > 8, 0, i); i > n {
+				return sum
+			}
+		}
+		sum += 1000
+	}
+	return sum
+}
+
+func nestedContinuing(n int) (sum int) {
+	for i := range n + 1 {
+		for j := 0; i%3 != 0 && j < min(i, 6); j++ {
+			sum += either(j%2 == 0, 0, j) + 100
+		}
+		sum += 10000
+	}
+	return sum
+}
+
+func TestOrderOfEvaluation(t *testing.T) {
+	twin := func(n int) []int {
+		return []int{
+			100*n + 10*(n+1) + n + 1,
+			100*(n+1) + 10*(n+1) + n + 2,
+			n - (n + 1),
+			n + n + 1,
+			100 * (n + 1),
+			10 * 1,
+			10*(n+1) + n + 2,
+			n + 2,
+			10*n + n + 5,
+			n + 1,
+		}
+	}
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		launch{path: "order.wgsl"}.expectRows(t, device, rowThreads, twin)
+	})
+}
+
+func TestNamesThatTargetsReserve(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		kernel := launch{path: "names.wgsl", params: map[string]any{"constant": 3, "params": 4}}
+		kernel.expectRows(t, device, rowThreads, func(n int) []int { return []int{4*n + 7, 15 + n, n / 3, max(n, 9)} })
+	})
+}
+
 func TestAggregatesAndPointers(t *testing.T) {
 	twin := func(n int) []int {
 		primes := [4]int{2, 3, 5, 7}

@@ -18,10 +18,15 @@ import (
 	"github.com/weft/weft/internal/shader"
 	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/lower"
+	"github.com/weft/weft/internal/shader/native"
+	"github.com/weft/weft/msl"
 	"github.com/weft/weft/wgsl"
 )
 
-var library = shader.NewLibrary(wgsl.Files)
+var (
+	library      = shader.NewLibrary(wgsl.Files)
+	metalLibrary = shader.NewLibrary(msl.Files)
+)
 
 // variant is a program as a device's driver would be given it.
 type variant struct {
@@ -89,7 +94,11 @@ func (s *survey) take() {
 }
 
 func (s *survey) add(program hal.Program) error {
-	module, err := library.Compile(program.Path, shader.Options{Constants: program.Constants})
+	source := library
+	if native.Is(program.Path) {
+		source = metalLibrary
+	}
+	module, err := source.Compile(program.Path, shader.Options{Constants: program.Constants})
 	if err == nil && !s.Capabilities.F16 {
 		module, err = lower.EmulateF16(module)
 	}

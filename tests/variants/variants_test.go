@@ -70,7 +70,7 @@ func validate(t *testing.T, name string, v variant, caps hal.Capabilities) {
 }
 
 func TestPortableVariantsAreStandardWGSL(t *testing.T) {
-	for _, v := range webGPU(t).variants {
+	for _, v := range surveyOf(t, "webgpu").variants {
 		_, err := wgsl.Emit(v.module, wgsl.Options{})
 		assert.NoError(t, err, v.String())
 	}
@@ -98,7 +98,24 @@ func TestEveryKernelIsCovered(t *testing.T) {
 
 // With TestEveryKernelIsCovered, this leaves out only the kernels that need an optional feature.
 func TestEveryPortableKernelHasAGeneratedTwin(t *testing.T) {
-	paths, err := filepath.Glob("../../wgsl/generated/*.wgsl")
+	headers := firstLines(t, "../../wgsl/generated/*.wgsl")
+	for _, path := range entryPoints(t) {
+		if surveyOf(t, "webgpu").runs(path) {
+			assert.Contains(t, headers, " from "+path+". ", "give it a case in cases.Check, and run `go generate ./wgsl`")
+		}
+	}
+}
+
+func TestEveryKernelIsGeneratedAsMSL(t *testing.T) {
+	headers := firstLines(t, "../../msl/generated/*.metal")
+	for _, path := range entryPoints(t) {
+		assert.Contains(t, headers, " from "+path+". ", "give it a case in cases.Check, and run `go generate ./msl`")
+	}
+}
+
+func firstLines(t *testing.T, pattern string) string {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
 	require.NoError(t, err)
 	var headers strings.Builder
 	for _, path := range paths {
@@ -107,17 +124,13 @@ func TestEveryPortableKernelHasAGeneratedTwin(t *testing.T) {
 		header, _, _ := strings.Cut(string(content), "\n")
 		fmt.Fprintln(&headers, header)
 	}
-	for _, path := range entryPoints(t) {
-		if webGPU(t).runs(path) {
-			assert.Contains(t, headers.String(), " from "+path+". ", "give it a case in cases.Check, and run `go generate ./wgsl`")
-		}
-	}
+	return headers.String()
 }
 
-func webGPU(t *testing.T) *survey {
+func surveyOf(t *testing.T, device string) *survey {
 	t.Helper()
 	all := surveys(t)
-	index := slices.IndexFunc(all, func(s *survey) bool { return s.Name == "webgpu" })
+	index := slices.IndexFunc(all, func(s *survey) bool { return s.Name == device })
 	require.GreaterOrEqual(t, index, 0)
 	return all[index]
 }

@@ -76,9 +76,7 @@ func newEmitter(m *ir.Module, bindings []binding) *emitter {
 	for _, v := range slices.Concat(m.Tensors, m.Globals) {
 		em.names.Declare(v, v.Name)
 	}
-	for _, s := range m.Structs {
-		em.names.Declare(s, apartFromLibrary(s.Name))
-	}
+	em.nameStructs()
 	for _, f := range m.Functions {
 		em.names.Declare(f, apartFromLibrary(f.Name))
 	}

@@ -36,6 +36,22 @@ func (em *emitter) typeName(t ir.Type) string {
 	return "void"
 }
 
+// nameStructs keeps structs apart from fields, which in C++ hide a type from the fields after them.
+func (em *emitter) nameStructs() {
+	fields := map[string]bool{}
+	for _, s := range em.module.Structs {
+		for _, name := range em.names.Fields(s) {
+			fields[name] = true
+		}
+	}
+	for _, s := range em.module.Structs {
+		name := em.names.Declare(s, apartFromLibrary(s.Name))
+		for fields[name] {
+			name = em.names.Declare(s, name)
+		}
+	}
+}
+
 func (em *emitter) structText(s *ir.Struct, name string, declare func(field ir.Type, name string) string) string {
 	var fields strings.Builder
 	for i, name := range em.names.Fields(s) {
