@@ -54,8 +54,9 @@ simdgroup_bfloat8x8 operand_from(uint word) {
 void multiply_run(thread simdgroup_float8x8& products, uint codes, uint4 inputs) {
 #pragma unroll
     for (uint i = 0; i < 4; i++) {
-        const uint raised = ((codes >> (4 * i)) & 0x000f000fu) | 0x43004300u;
-        simdgroup_multiply_accumulate(products, operand_from(raised), operand_from(inputs[i]), products);
+        simdgroup_bfloat8x8 left = operand_from(((codes >> (4 * i)) & 0x000f000fu) | 0x43004300u);
+        simdgroup_bfloat8x8 right = operand_from(inputs[i]);
+        simdgroup_multiply_accumulate(products, left, right, products);
     }
 }
 
