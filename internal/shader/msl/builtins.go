@@ -77,12 +77,16 @@ func (em *emitter) builtin(e *ir.Builtin) code {
 		return call("as_type<uint>", call("half2", args...))
 	case e.Name == "unpack2x16float":
 		return call("float2", call("as_type<half2>", args...))
-	case e.Name == "clamp" && !(lower.IsConstant(e.Args[1]) && lower.IsConstant(e.Args[2])):
+	case e.Name == "clamp" && !allConstant(e.Args[1:]):
 		return call("min", call("max", args[0], args[1]), args[2]) // MSL's is undefined for low > high
 	case isFloat(e.T):
 		return em.floatFunction(e, args)
 	}
 	return em.integerFunction(e, args)
+}
+
+func allConstant(args []ir.Expr) bool {
+	return !slices.ContainsFunc(args, func(arg ir.Expr) bool { return !lower.IsConstant(arg) })
 }
 
 func inF32(e *ir.Builtin) *ir.Builtin {
@@ -148,7 +152,7 @@ func (em *emitter) integerDot(t ir.Vector, args []code) code {
 
 // bitField cuts a field off at the end of the word, which MSL leaves undefined. The checker has seen to constant ones.
 func (em *emitter) bitField(e *ir.Builtin, function, params, operands string, args []code) code {
-	if field := e.Args[len(e.Args)-2:]; lower.IsConstant(field[0]) && lower.IsConstant(field[1]) {
+	if allConstant(e.Args[len(e.Args)-2:]) {
 		return call(function, args...)
 	}
 	body := "const uint start = min(offset, 32u);\nreturn " + function + "(" + operands + ", start, min(count, 32u - start));"
