@@ -1,0 +1,33 @@
+// Brings kernels and the device's memory into the worker, and keeps them for later dispatches.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "../job.h"
+#include "range.h"
+#include "scheduler.h"
+
+namespace metalsim::worker {
+
+struct LoadedKernel {
+    EntryPoint entry = nullptr;
+    Range image;
+};
+
+class Loader {
+public:
+    const LoadedKernel& load(const std::string& object, const std::string& kernel);
+
+    // The range stays mapped until the next call of trim.
+    Range map(gpu::Extent extent);
+
+    // Unmaps everything if there is much, since the worker is not told what the client has freed.
+    void trim();
+
+private:
+    std::map<std::pair<std::string, std::string>, LoadedKernel> kernels_;
+    std::map<uint64_t, Range> mappings_;  // by their start in the file
+};
+
+}  // namespace metalsim::worker
