@@ -33,7 +33,7 @@ func (t *treeRules) recordCall(site *node, address string) {
 	if callee == nil || caller == nil || !callee.isFunction() || callee.isImplicit() || callee.has("default") {
 		return
 	}
-	if t.kernelNamed(callee.name()) != nil {
+	if t.kernelOf(callee) != nil {
 		t.refuse(site, "the kernel '%s' cannot be called", callee.name())
 	}
 	t.calls.calls = append(t.calls.calls, call{site, caller.address, address})

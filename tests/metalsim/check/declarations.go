@@ -37,7 +37,7 @@ func (t *treeRules) checkDeclaredName(n *node) {
 		t.refuse(n, "nothing at file scope can be called 'main'")
 	case builtInTypes[name] || reservedTypes[name]:
 		t.refuse(n, "'%s' is declared at file scope by Apple's headers", name)
-	case (libraryNames[name] || otherLibraryNames[name]) && t.kernelNamed(name) == nil:
+	case (libraryNames[name] || otherLibraryNames[name]) && t.kernelOf(n) == nil:
 		t.refuse(n, "'%s' is also in Apple's namespace metal, where a use of it could be ambiguous", name)
 	}
 }
@@ -58,8 +58,12 @@ func isAtFileScope(n *node) bool {
 
 // checkPointers demands an address space for each level of pointer or reference that the source spells out.
 func (t *treeRules) checkPointers(n *node, written string) {
-	info := t.readType(written)
-	if info.spaces >= info.levels || t.words.deduced[n.line()] || strings.Contains(written, "decltype(") {
+	if strings.Contains(written, "<") {
+		for _, argument := range pointerArgument.FindAllStringSubmatch(written, -1) {
+			t.checkPointers(n, argument[1])
+		}
+	}
+	if info := t.readType(written); info.spaces >= info.levels || t.words.deduced[n.line()] {
 		return
 	}
 	// The pattern of a template was checked as written, and its arguments where they were made.
@@ -77,7 +81,7 @@ func (t *treeRules) checkVariable(n *node) {
 	info := t.typeOf(n)
 	function := n.enclosing((*node).isFunction)
 	switch {
-	case info.space == "threadgroup" && (function == nil || t.kernelNamed(function.name()) == nil):
+	case info.space == "threadgroup" && (function == nil || t.kernelOf(function) == nil):
 		t.refuse(n, "a threadgroup variable can be declared only in a kernel function")
 	case function != nil && info.space != "threadgroup" && n.has("static"):
 		t.refuse(n, "a variable in a function cannot be static")
@@ -132,7 +136,7 @@ func (t *treeRules) checkFunction(n *node) {
 		t.refuse(n, "a function cannot take a variable number of arguments")
 	}
 	t.calls.declare(n)
-	if k := t.kernelNamed(n.name()); k != nil {
+	if k := t.kernelOf(n); k != nil {
 		if k.name.line() != n.line() {
 			t.refuse(n, "the kernel '%s' cannot be overloaded or declared twice", n.name())
 		} else {
@@ -143,9 +147,10 @@ func (t *treeRules) checkFunction(n *node) {
 
 func isPack(n *node) bool { return n.kind == "ParmVarDecl" && n.has("pack") }
 
-func (t *treeRules) kernelNamed(name string) *kernel {
+// kernelOf returns the kernel that a function declares or overloads, or nil.
+func (t *treeRules) kernelOf(function *node) *kernel {
 	for i, k := range t.words.kernels {
-		if k.name.text == name {
+		if function.kind == "FunctionDecl" && k.name.text == function.name() && (isAtFileScope(function) || k.name.line() == function.line()) {
 			return &t.words.kernels[i]
 		}
 	}

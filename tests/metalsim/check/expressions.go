@@ -1,6 +1,9 @@
 package check
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 func (t *treeRules) checkExpression(n *node) {
 	switch n.kind {
@@ -19,6 +22,8 @@ func (t *treeRules) checkExpression(n *node) {
 		if name := n.after[strings.LastIndexByte(n.after, ' ')+1:]; !swizzle.MatchString(name) {
 			t.refuse(n, "a vector's components are up to four of xyzw or of rgba, not '%s'", name)
 		}
+	case "ArraySubscriptExpr":
+		t.checkIndex(n)
 	case "BinaryOperator", "CompoundAssignOperator", "UnaryOperator":
 		t.checkOperator(n)
 	case "ConditionalOperator":
@@ -32,6 +37,16 @@ func (t *treeRules) checkExpression(n *node) {
 	}
 	if castNodes[n.kind] {
 		t.checkCast(n)
+	}
+}
+
+// checkIndex refuses a literal index past the end of a vector, which no sanitizer would see.
+func (t *treeRules) checkIndex(n *node) {
+	vector, index := t.typeOf(n.child(0)), n.child(1)
+	if vector.isVector() && index.kind == "IntegerLiteral" {
+		if value, err := strconv.Atoi(strings.TrimSpace(index.after)); err != nil || value >= vector.components {
+			t.refuse(index, "the index is past the end of a vector of %d", vector.components)
+		}
 	}
 }
 
@@ -99,23 +114,12 @@ func (t *treeRules) checkCast(n *node) {
 	case kind == "BitCast" && to.levels == 0:
 		t.refuse(n, "this cast from '%s' to '%s' copies bits in clang but converts values in Metal: write a constructor or as_type",
 			spell(operand.written), spell(n.written))
-	case kind == "BitCast" && memoryOf(from.pointeeSpace) != memoryOf(to.pointeeSpace) && from.levels == 1 && to.levels == 1,
-		kind == "LValueBitCast" && memoryOf(from.space) != memoryOf(to.space):
-		t.refuse(n, "%s", refusedCasts["AddressSpaceConversion"])
-	case numericCasts[kind] && isImplicit(n):
+	case numericCasts[kind] && isImplicitCast(n):
 		t.checkImplicitConversion(n, from, to)
 	}
 }
 
-// memoryOf names the address space of what is unqualified too.
-func memoryOf(space string) string {
-	if space == "" {
-		return "thread"
-	}
-	return space
-}
-
-func isImplicit(cast *node) bool {
+func isImplicitCast(cast *node) bool {
 	return cast.kind == "ImplicitCastExpr" && !cast.has("part_of_explicit_cast")
 }
 

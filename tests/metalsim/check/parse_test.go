@@ -151,6 +151,6 @@ func FuzzType(f *testing.F) {
 	f.Add("const __attribute__((address_space(2))) array<float __attribute__((ext_vector_type(4))), 2> (&)[4]")
 	f.Fuzz(func(t *testing.T, printed string) {
 		require.LessOrEqual(t, parseType(printed).levels, strings.Count(printed, "*")+strings.Count(printed, "&"))
-		require.True(t, strings.HasPrefix(spell(printed), resultType(printed)))
+		require.True(t, strings.HasPrefix(printed, resultType(printed)))
 	})
 }

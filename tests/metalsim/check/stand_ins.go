@@ -29,8 +29,18 @@ func (t *treeRules) checkCall(n *node) {
 	case callee.name == makeVector && len(n.children) > 2:
 		t.checkVectorParts(n, n.children[1:])
 	case strings.HasPrefix(callee.name, "atomic_"):
-		if object := n.child(1); t.typeOf(object).pointeeSpace == "threadgroup" && strings.Contains(object.resolved, "atomic<float>") {
-			t.refuse(n, "atomic_float works only in device memory")
+		t.checkAtomicCall(n)
+	}
+}
+
+func (t *treeRules) checkAtomicCall(n *node) {
+	if object := n.child(1); t.typeOf(object).pointeeSpace == "threadgroup" && strings.Contains(object.resolved, "atomic<float>") {
+		t.refuse(n, "atomic_float works only in device memory")
+	}
+	for _, argument := range n.children[1:] {
+		isConstant := argument.target().kind == "EnumConstant" || argument.child(0).has("non_odr_use_constant")
+		if strings.HasSuffix(argument.resolved, "memory_order") && !isConstant {
+			t.refuse(argument, "a memory order must be known at compile time")
 		}
 	}
 }
@@ -91,7 +101,7 @@ func userOf(n *node) *node {
 
 // checkPlacement checks where a variable of one of the library's types lives.
 func (t *treeRules) checkPlacement(variable *node, info typeInfo) {
-	inThread := memoryOf(info.space) == "thread"
+	inThread := info.space == "" || info.space == "thread"
 	switch {
 	case info.levels > 0:
 	case !inThread && matrixType.MatchString(variable.resolved):

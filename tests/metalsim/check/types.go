@@ -34,13 +34,17 @@ var (
 		"__bf16", "bfloat",
 	)
 	vectorAttribute = regexp.MustCompile(` __attribute__\(\(ext_vector_type\((\d+)\)\)\)`)
+	// wholeVector has the u of an unsigned component, the component, its qualifiers and the length.
+	wholeVector = regexp.MustCompile(`(?:(u)nsigned )?(\w+)((?: (?:const|volatile|device|constant|threadgroup|thread))*)` + vectorAttribute.String())
+	// pointerArgument finds a template's argument that ends in * or &.
+	pointerArgument = regexp.MustCompile(`[<,]([^<>,]+[*&])[,>]`)
 	anyWord         = regexp.MustCompile(`\w+`)
 	qualifiers      = setOf("const volatile __restrict restrict struct class union enum")
 )
 
 // spell gives the types in a text of clang's as MSL writes them.
 func spell(printed string) string {
-	return vectorAttribute.ReplaceAllString(wordsOfMSL.Replace(printed), "$1")
+	return wholeVector.ReplaceAllString(wordsOfMSL.Replace(printed), "${1}${2}${4}${3}")
 }
 
 // parseType reads a type whose aliases, if it has any that hide a pointer or an address space, are expanded.
@@ -70,19 +74,19 @@ func parseType(printed string) typeInfo {
 	return info
 }
 
-// withoutArguments empties the angle and square brackets of a type.
+// withoutArguments empties the angle and square brackets of a type, and the parentheses of a decltype.
 func withoutArguments(printed string) string {
 	var outline strings.Builder
 	depth := 0
 	for i := 0; i < len(printed); i++ {
 		c := printed[i]
-		if c == '>' || c == ']' {
+		if c == '>' || c == ']' || c == ')' {
 			depth = max(depth-1, 0)
 		}
 		if depth == 0 {
 			outline.WriteByte(c)
 		}
-		if c == '<' || c == '[' {
+		if c == '<' || c == '[' || c == '(' && (depth > 0 || strings.HasSuffix(printed[:i], "decltype")) {
 			depth++
 		}
 	}
@@ -91,7 +95,7 @@ func withoutArguments(printed string) string {
 
 // resultType returns the part of a function's type that precedes its parameters.
 func resultType(printed string) string {
-	printed, depth := spell(printed), 0
+	depth := 0
 	for i := strings.LastIndexByte(printed, ')'); i >= 0; i-- {
 		if depth += nesting[printed[i:i+1]]; depth == 0 {
 			return printed[:i]
