@@ -34,9 +34,10 @@ func TestInPlaceVariantsAreBuiltOnce(t *testing.T) {
 
 func TestWritesShowThroughAnOverlappingTensor(t *testing.T) {
 	r := newRig(t)
-	arena := r.storage(ramp(8, 0, 1))
-	r.run(dispatching(r.program("reread"), nil, tensor{arena, 5, 3}, tensor{arena, 6, 1}))
+	reread, arena := r.program("reread"), r.storage(ramp(8, 0, 1))
+	r.run(dispatching(reread, nil, tensor{arena, 5, 3}, tensor{arena, 6, 1}))
 	require.Equal(t, []uint32{0, 1, 2, 3, 4, 5, 106, 1106}, r.words(arena, 8))
+	require.Len(t, reread.variants, 2, "a compiler may get the plain variant right by chance")
 }
 
 func TestMoreTensorsThanBufferIndices(t *testing.T) {
