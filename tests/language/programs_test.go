@@ -226,12 +226,13 @@ func TestVectorFunctions(t *testing.T) {
 			a[1]*b[2] - a[2]*b[1], a[2]*b[0] - a[0]*b[2], a[0]*b[1] - a[1]*b[0],
 			a[0] / length, a[1] / length, a[2] / length,
 			truth(a[0] < b[0] && a[1] < b[1] && a[2] < b[2]), truth(a[0] < b[0] || a[1] < b[1] || a[2] < b[2]),
+			2*truth(a[2] < b[2]) + truth(a[0] < b[0]),
 		}
 	}
 	withEveryF16(t, func(t *testing.T, device *hal.Device) {
 		for s, tolerance := range map[scalar]float64{f32: 0x1p-20, f16: 0x1p-10} {
 			kernel := launch{path: "vectors.wgsl", constants: map[string]any{"HALF": s == f16}, input: mapped(values, floatBits)}
-			for thread, row := range kernel.rows(t, device, rowThreads, 12) {
+			for thread, row := range kernel.rows(t, device, rowThreads, 13) {
 				for i, want := range twin(values[8*thread:], values[8*thread+4:]) {
 					assert.InDelta(t, want, floatValue(row[i]), tolerance*math.Abs(want), "%s, thread %d, result %d", s, thread, i)
 				}

@@ -37,7 +37,7 @@ func (em *emitter) expr(expr ir.Expr) code {
 	case *ir.Member:
 		return printer.Primary("%s.%s", em.expr(e.Base).Tight(), em.names.Fields(e.Base.Type().(*ir.Struct))[e.Field])
 	case *ir.Swizzle:
-		return printer.Swizzle(em.expr(e.Base), e.Components...)
+		return em.swizzle(e)
 	case *ir.AddressOf:
 		return em.expr(e.Place)
 	case *ir.Deref:
@@ -142,6 +142,19 @@ func (em *emitter) index(e *ir.Index) code {
 		}
 	}
 	return em.subscript(em.expr(e.Base), e.Index)
+}
+
+// swizzle picks from booleans one at a time, since the emulator's vectors of them have no swizzles.
+func (em *emitter) swizzle(e *ir.Swizzle) code {
+	if scalarOf(e.T) != ir.Bool {
+		return printer.Swizzle(em.expr(e.Base), e.Components...)
+	}
+	name, picks := "pick_", make([]code, len(e.Components))
+	for i, component := range e.Components {
+		name += printer.ComponentNames[component : component+1]
+		picks[i] = printer.Swizzle(code{Text: "v"}, component)
+	}
+	return em.formula(name, e.T, e.Base.Type(), "$T v", "return "+em.convert(e.T, picks...).Text+";", em.expr(e.Base))
 }
 
 func (em *emitter) subscript(base code, index ir.Expr) code {

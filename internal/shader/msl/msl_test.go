@@ -132,12 +132,13 @@ func TestOffsetsAloneMakeParams(t *testing.T) {
 func TestMatricesThatMetalLacksHavePositions(t *testing.T) {
 	const head = "var<storage, read_write> out: array<f32>;\n@compute @workgroup_size(32)\nfn main() {\n"
 	for source, want := range map[string]string{
-		head + "  var m: subgroup_matrix_result<f32, 16, 8>; }":                                            `^k.wgsl:4:\d+: Metal has no subgroup_matrix_result<f32, 16, 8>`,
-		head + "\n  out[0] = subgroupMatrixLoad<subgroup_matrix_left<f32, 8, 4>>(&out, 0, false, 8)[0]; }": `^k.wgsl:5:12: .*8×8`,
-		head + "  out[0] = f32(subgroup_matrix_result<i32, 8, 8>(1)[0]); }":                                `^k.wgsl:3:\d+: .*f16 or f32`,
-		head + "  out[0] = m[0]; }\nvar<private> m: subgroup_matrix_result<f32, 16, 16>;":                  `^k.wgsl:5:\d+: Metal has no`,
+		"var m: subgroup_matrix_result<f32, 16, 8>; }": `^k.wgsl:4:\d+: Metal has no subgroup_matrix_result<f32, 16, 8>`,
+
+		"out[0] = subgroupMatrixLoad<subgroup_matrix_left<f32, 8, 4>>(&out, 0, false, 8)[0]; }": `^k.wgsl:4:10: .*8×8`,
+		"out[0] = f32(subgroup_matrix_result<i32, 8, 8>(1)[0]); }":                              `^k.wgsl:3:\d+: .*f16 or f32`,
+		"out[0] = m[0]; }\nvar<private> m: subgroup_matrix_result<f32, 16, 16>;":                `^k.wgsl:5:\d+: Metal has no`,
 	} {
-		_, err := msl.Emit(compile(t, source), msl.Options{})
+		_, err := msl.Emit(compile(t, head+source), msl.Options{})
 		require.ErrorAs(t, err, new(*ir.Error), source)
 		assert.Regexp(t, want, err.Error())
 	}

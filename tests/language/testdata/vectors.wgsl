@@ -23,4 +23,5 @@ fn main(@builtin(local_invocation_index) thread: u32) {
     put_vector(normalize(a));
     put_float(f32(all(a < b)));
     put_float(f32(any(a < b)));
+    put_float(dot(vec2f((a < b).zx), vec2f(2, 1)));
 }
