@@ -52,7 +52,7 @@ const Class* Class::with_id(Id id) {
     return nullptr;
 }
 
-Id Class::id() const { return static_cast<Id>(reinterpret_cast<uintptr_t>(this)); }
+Id Class::id() const { return Id{reinterpret_cast<uintptr_t>(this)}; }
 
 const Method* Class::find(Selector selector, bool of_class) const {
     for (const Class* owner = this; owner != nullptr; owner = owner->base_) {
