@@ -50,7 +50,7 @@ type Linear struct {
 
 func (l Linear) apply(cmd *hal.Commands, y, x hal.Tensor) {
 	cmd.Label("matmul")
-	kernels.MatMul(cmd, y, x, l.Weights, kernels.MatMulOptions{Bias: l.Bias})
+	kernels.MatMul(cmd, y, x, l.Weights, kernels.MatMulOptions{Bias: l.Bias, Precise: true})
 }
 
 // MLP is Down(silu(gate) ⊙ up), where the rows of GateUp are the gate's and then the up projection's.

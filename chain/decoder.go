@@ -99,7 +99,7 @@ func (d *Decoder) recordStep(shape stepShape, pass Pass) *step {
 	kernels.AddNorm(cmd, normed, x, branch, d.Norm)
 	cmd.Label("head")
 	logits := cmd.Scratch(hal.F32, x.Dim(0), d.Head.Rows())
-	kernels.MatMul(cmd, logits, normed, d.Head, kernels.MatMulOptions{})
+	kernels.MatMul(cmd, logits, normed, d.Head, kernels.MatMulOptions{Precise: true})
 
 	cmd.Label("result")
 	if shape.result == lastToken {

@@ -6,6 +6,8 @@ import "github.com/weft/weft/hal"
 type MatMulOptions struct {
 	Multiplier float32    // 0 means 1
 	Bias       hal.Tensor // F32 [w.Rows()]; optional
+	// Precise forbids rounding the tokens to bf16, whose errors add up over the blocks of a deep model.
+	Precise bool
 }
 
 // MatMul records y[t, o] = Multiplier · Σₖ x[t, k] · w[o, k] + Bias[o].
@@ -15,7 +17,7 @@ type MatMulOptions struct {
 // With several tokens, a device's matrix units take both sides as f16, for a
 // relative error of about 3e-4. Each token is first scaled into f16's range.
 // Weights in f32, and weights outside that range, are multiplied in f32.
-// On Metal, 4-bit weights take 2 to 32 tokens as bf16, for an error of about 2e-3.
+// On Metal, 4-bit weights take 5 to 32 tokens as bf16 unless Precise is set, for an error of about 2e-3.
 func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOptions) {
 	record(cmd, "MatMul", func(o *op) {
 		o.weights("w", w)
@@ -38,7 +40,7 @@ func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOption
 				end := part.first + part.rows
 				o.multiply(product{
 					y: piece[0].Slice(1, part.first, end), x: piece[1], w: part,
-					bias: bias.Slice(0, part.first, end), multiplier: orOne(options.Multiplier),
+					bias: bias.Slice(0, part.first, end), multiplier: orOne(options.Multiplier), precise: options.Precise,
 				})
 			}
 		}
@@ -50,6 +52,7 @@ type product struct {
 	y, x, bias hal.Tensor
 	w          *weightPart
 	multiplier float32
+	precise    bool
 }
 
 func (p product) tokens() int { return p.x.Dim(0) }

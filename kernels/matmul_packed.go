@@ -5,39 +5,39 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
-	"github.com/weft/weft/msl"
 	"github.com/weft/weft/quant"
 )
 
-var metalLibrary = hal.NewLibrary(msl.Files)
-
 const (
-	packedGroup      = 64 // inputs that share a scale
-	packedTileTokens = 8
+	packedGroup       = 64 // inputs that share a scale
+	packedTileColumns = 8
 
-	// Each tile of tokens reads all the weights again, so larger batches go to matmul/staged.wgsl.
-	maxPackedTokens = 4 * packedTileTokens
+	// Each tile of columns reads all the weights again, so larger batches go to matmul/staged.wgsl.
+	maxPackedColumns = 4 * packedTileColumns
 )
 
 // multiplyPacked records packed_matmul.metal, and reports whether the product and the device suit it.
 // bfloat has the range of f32, so it takes any weights and any tokens unscaled.
 func (o *op) multiplyPacked(p product) bool {
-	grid := []int{p.w.rows / tileRows, ceilDiv(p.tokens(), packedTileTokens)}
+	// A token that is split over two columns keeps 16 bits. That costs nothing while one tile holds them all.
+	split, columns := p.precise || 2*p.tokens() <= packedTileColumns, p.tokens()
+	if split {
+		columns *= 2
+	}
+	grid := []int{p.w.rows / tileRows, ceilDiv(columns, packedTileColumns)}
 	groups, limit := p.w.cols/packedGroup, o.caps.Limits.Grid
-	if p.w.format != quant.Affine4Tiles || p.tokens() > maxPackedTokens || !takesPacked(o.caps) ||
+	if p.w.format != quant.Affine4Tiles || columns > maxPackedColumns || !takesPacked(o.caps) ||
 		max(grid[0], groups) > limit[0] || grid[1] > limit[1] {
 		return false
 	}
-	prepare := hal.Program{Library: metalLibrary, Path: "packed_prepare.metal", Constants: named{"IN_F16": isF16(p.x)}}
-	multiply := hal.Program{
-		Library: metalLibrary, Path: "packed_matmul.metal", Constants: named{"OUT_F16": isF16(p.y), "BIASED": !p.bias.IsZero()},
-	}
+	prepare := mslProgram("packed_prepare.metal", named{"SPLIT": split, "IN_F16": isF16(p.x)})
+	multiply := mslProgram("packed_matmul.metal", named{"SPLIT": split, "OUT_F16": isF16(p.y), "BIASED": !p.bias.IsZero()})
 	if !o.accepts(prepare) || !o.accepts(multiply) {
 		return false
 	}
 
-	table := o.cmd.Scratch(hal.BF16, grid[1], groups, packedGroup*packedTileTokens)
-	sums := o.cmd.Scratch(hal.F32, grid[1], groups, packedTileTokens)
+	table := o.cmd.Scratch(hal.BF16, grid[1], groups, packedGroup*packedTileColumns)
+	sums := o.cmd.Scratch(hal.F32, grid[1], groups, packedTileColumns)
 	defer o.cmd.Recycle(table)
 	defer o.cmd.Recycle(sums)
 	o.cmd.Dispatch(p.bindInput(hal.Dispatch{

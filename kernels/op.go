@@ -9,10 +9,14 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/msl"
 	"github.com/weft/weft/wgsl"
 )
 
-var library = hal.NewLibrary(wgsl.Files)
+var (
+	library      = hal.NewLibrary(wgsl.Files)
+	metalLibrary = hal.NewLibrary(msl.Files)
+)
 
 type (
 	// named holds a program's constants or a dispatch's parameters.
@@ -176,6 +180,10 @@ func (o *op) maxThreads() int {
 
 func wgslProgram(path string, constants named) hal.Program {
 	return hal.Program{Library: library, Path: path, Constants: constants}
+}
+
+func mslProgram(path string, constants named) hal.Program {
+	return hal.Program{Library: metalLibrary, Path: path, Constants: constants}
 }
 
 // bothForms returns a program whose CPU form takes the same dispatch.

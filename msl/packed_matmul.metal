@@ -5,8 +5,8 @@
 //
 //   y += s · Σ (128 + q)·x + (b − 128·s) · Σ x
 //
-// A SIMD-group makes 16 outputs for 8 tokens, with no threadgroup memory and no barrier. It reads
-// what packed_prepare.metal wrote. The host runs it only where the probe has found Apple's layout.
+// A SIMD-group makes 16 outputs for 8 columns of packed_prepare.metal's table, with no threadgroup
+// memory and no barrier. The host runs it only where the probe has found Apple's layout.
 
 #include <metal_stdlib>
 
@@ -18,6 +18,9 @@ using namespace metal;
 #ifndef BIASED
 #define BIASED 0
 #endif
+#ifndef SPLIT
+#define SPLIT 0
+#endif
 
 #if OUT_F16
 using Output = half;
@@ -28,11 +31,11 @@ using Output = float;
 #define THREADS 128
 
 constant constexpr uint TILE_ROWS = 64;
-constant constexpr uint TILE_TOKENS = 8;
 constant constexpr uint SIDE = 8;           // of a fragment
 constant constexpr uint ROW_FRAGMENTS = 2;  // of a SIMD-group
 constant constexpr uint RUNS = 2;           // of 32 inputs in a group
 constant constexpr uint PAIRS = 4;          // lanes that share a row of a fragment, and so words in a run
+constant constexpr uint PAIR_TOKENS = 2 - SPLIT;
 
 struct Params {
     uint tokens;
@@ -60,7 +63,7 @@ void multiply_run(thread simdgroup_float8x8& products, uint codes, uint4 inputs)
     }
 }
 
-// Adds one group to the sums of a row for two tokens.
+// Adds one group to the sums of a row for two columns.
 float2 add_group(float2 sums, float2 products, float2 input_sums, uint scale_and_bias) {
     const float scale = as_type<float>(scale_and_bias << 16);
     const float offset = fma(-128.0f, scale, as_type<float>(scale_and_bias & 0xffff0000u));
@@ -88,10 +91,10 @@ kernel void packed_matmul(constant Params& params [[buffer(0)]],
     float2 sums[ROW_FRAGMENTS] = {float2(0.0f), float2(0.0f)};
     for (uint group = 0; group < params.groups; group++) {
         const uint weight_group = position.x * params.groups + group;
-        const uint token_group = position.y * params.groups + group;
-        const uint inputs_at = token_group * RUNS * SIDE * PAIRS + fragment_row * PAIRS + pair;
+        const uint column_group = position.y * params.groups + group;
+        const uint inputs_at = column_group * RUNS * SIDE * PAIRS + fragment_row * PAIRS + pair;
         const uint4 inputs[RUNS] = {table[inputs_at], table[inputs_at + SIDE * PAIRS]};
-        const float2 input_sums = group_sums[token_group * PAIRS + pair];
+        const float2 input_sums = group_sums[column_group * PAIRS + pair];
 
 #pragma unroll
         for (uint r = 0; r < ROW_FRAGMENTS; r++) {
@@ -109,13 +112,16 @@ kernel void packed_matmul(constant Params& params [[buffer(0)]],
 
     for (uint r = 0; r < ROW_FRAGMENTS; r++) {
         const uint row = position.x * TILE_ROWS + first_row + r * SIDE;
+#if SPLIT
+        sums[r].x += sums[r].y;
+#endif
 #if BIASED
         const float2 results = fma(sums[r], float2(params.multiplier), float2(bias[row]));
 #else
         const float2 results = sums[r] * params.multiplier;
 #endif
-        for (uint i = 0; i < 2; i++) {
-            const uint token = position.y * TILE_TOKENS + 2 * pair + i;
+        for (uint i = 0; i < PAIR_TOKENS; i++) {
+            const uint token = (position.y * PAIRS + pair) * PAIR_TOKENS + i;
             if (token < params.tokens) {
                 y[token * params.y_stride + row] = Output(results[i]);
             }

@@ -75,6 +75,7 @@ type MatMul struct {
 	XInBF16    bool    // the F32 inputs are values of bf16, so that a variant that rounds them loses nothing
 	Multiplier float32
 	Bias       bool
+	Precise    bool
 	View       View
 }
 
@@ -83,8 +84,9 @@ func (p MatMul) build(r *rig) func(*hal.Commands) {
 	x := r.normal(p.X, cmp.Or(p.XSize, 1), p.M, p.K)
 	if p.XInBF16 {
 		x = r.normal(hal.BF16, cmp.Or(p.XSize, 1), p.M, p.K)
-		x.dtype, r.inputsInBF16 = hal.F32, true
+		x.dtype = hal.F32
 	}
+	r.forbidsBF16Error = p.XInBF16 || p.Precise
 	bias, biasTensor := r.optional(p.Bias, p.N, p.View)
 	var rows [][]float64
 	y := r.output(orF32(p.Y), []int{p.M, p.N}, p.View, summed, func(token int) []float64 {
@@ -102,7 +104,7 @@ func (p MatMul) build(r *rig) func(*hal.Commands) {
 	})
 	xTensor := r.input(x, p.View)
 	return func(cmd *hal.Commands) {
-		kernels.MatMul(cmd, y, xTensor, w, kernels.MatMulOptions{Multiplier: p.Multiplier, Bias: biasTensor})
+		kernels.MatMul(cmd, y, xTensor, w, kernels.MatMulOptions{Multiplier: p.Multiplier, Bias: biasTensor, Precise: p.Precise})
 	}
 }
 

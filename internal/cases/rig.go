@@ -18,10 +18,10 @@ type rig struct {
 	err    error
 	owned  []io.Closer
 
-	inputBytes   int
-	inputsInBF16 bool
-	outputs      []*output
-	nextOutput   int // copies of a problem share their outputs
+	inputBytes       int
+	forbidsBF16Error bool // the problem leaves no room for the error of rounding to bf16
+	outputs          []*output
+	nextOutput       int // copies of a problem share their outputs
 }
 
 func newRig(ctx context.Context, device *hal.Device) *rig {

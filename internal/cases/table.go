@@ -16,6 +16,7 @@ var (
 // SelfTest is what a device must get right to be opened. It touches each optional feature.
 var SelfTest = []Case{
 	{"matmul_vector", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128}}},
+	{"matmul_few", MatMul{M: 3, Matrix: Matrix{N: 64, K: 128}}},
 	{"matmul_batch", MatMul{M: 5, Matrix: Matrix{N: 64, K: 128}}},
 	{"matmul_prompt", MatMul{M: 33, Matrix: Matrix{N: 64, K: 128}}},
 	{"attention", Attention{Queries: 20, Keys: 40, Heads: 1, KeyHeads: 1, Width: 16, Causal: true}},
@@ -55,6 +56,7 @@ var matMulEdges = []Case{
 	{"matmul_17_tokens", MatMul{M: 17, Matrix: Matrix{N: 64, K: 576}, Bias: true, Multiplier: -3, View: panel}},
 	{"matmul_32_tokens_in_f16", MatMul{M: 32, Matrix: Matrix{N: 128, K: 64}, X: hal.F16, Y: hal.F16, View: odd}},
 	{"matmul_inputs_in_bf16", MatMul{M: 11, Matrix: Matrix{N: 128, K: 256}, XInBF16: true}},
+	{"matmul_precise", MatMul{M: 13, Matrix: Matrix{N: 128, K: 192}, Precise: true, Bias: true, Multiplier: 3, View: panel}},
 	{"matmul_few_inputs_past_f16", MatMul{M: 7, Matrix: Matrix{N: 64, K: 192}, XSize: 1e20, Multiplier: 1e-9}},
 	{"matmul_many_tokens", MatMul{M: 261, Matrix: Matrix{N: 320, K: 192}}},
 	{"matmul_f32_scales", MatMul{M: 5, Matrix: Matrix{N: 67, K: 192, Scales: quant.F32}}},

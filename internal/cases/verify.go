@@ -49,22 +49,22 @@ func (r *rig) verify(programs []hal.Program) (Result, error) {
 
 // allowed returns the tolerance of the narrowest type that an output has passed through.
 func (r *rig) allowed(out *output, programs []hal.Program) tolerance {
-	onUnits, inBF16 := slices.ContainsFunc(programs, UsesMatrixUnits), slices.ContainsFunc(programs, UsesBF16)
+	roundsToBF16 := func(program hal.Program) bool { return UsesBF16(program) && program.Constants["SPLIT"] == false }
 	switch {
 	case out.tolerance == exact:
 		return exact
-	case inBF16 && !r.inputsInBF16:
+	case slices.ContainsFunc(programs, roundsToBF16) && !r.forbidsBF16Error:
 		return withBF16
-	case out.dtype == hal.F16 || onUnits && !inBF16:
+	case out.dtype == hal.F16 || slices.ContainsFunc(programs, usesF16):
 		return withF16
 	}
 	return out.tolerance
 }
 
 // UsesMatrixUnits reports whether one of weft's own programs is a variant for matrix units.
-func UsesMatrixUnits(program hal.Program) bool {
-	return program.Constants["FRAGMENT_M"] != nil || UsesBF16(program)
-}
+func UsesMatrixUnits(program hal.Program) bool { return usesF16(program) || UsesBF16(program) }
+
+func usesF16(program hal.Program) bool { return program.Constants["FRAGMENT_M"] != nil }
 
 // UsesBF16 reports whether one of weft's own programs gives the matrix units bf16.
 func UsesBF16(program hal.Program) bool { return program.Path == "packed_matmul.metal" }
