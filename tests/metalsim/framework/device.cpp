@@ -86,7 +86,7 @@ Ref<Buffer> Device::new_buffer(NSUInteger length, NSUInteger options) {
 }
 
 Ref<Buffer> Device::new_buffer_no_copy(void* pointer, NSUInteger length, NSUInteger options, Id deallocator) {
-    require(deallocator == Id::nil, "a deallocator block is not modelled");
+    require(deallocator == kNil, "a deallocator block is not modelled");
     return Buffer::wrap(self<Device>(), pointer, length, options);
 }
 

@@ -53,7 +53,7 @@ Id objc_lookUpClass(const char* name) {
     set_current_call(__func__);
     require(name != nullptr, "the name is null");
     const Class* found = Class::named(name);
-    return found == nullptr ? Id::nil : found->id();
+    return found == nullptr ? kNil : found->id();
 }
 
 Selector sel_registerName(const char* name) {
@@ -71,7 +71,7 @@ void objc_autoreleasePoolPop(PoolToken token) {
 
 Id MTLCreateSystemDefaultDevice() {
     const Settings settings = read_settings();
-    return settings.profile.has_default_device ? give_owned(std::make_shared<Device>(settings)) : Id::nil;
+    return settings.profile.has_default_device ? give_owned(std::make_shared<Device>(settings)) : kNil;
 }
 
 Id MTLCopyAllDevices() {

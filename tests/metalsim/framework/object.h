@@ -12,7 +12,8 @@
 namespace metalsim {
 
 // Apple's scalar types, on a 64-bit system.
-enum class Id : uintptr_t { nil = 0 };
+enum class Id : uintptr_t;
+constexpr Id kNil{0};
 using Selector = const char*;
 using NSInteger = int64_t;
 using NSUInteger = uint64_t;

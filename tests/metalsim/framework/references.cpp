@@ -33,7 +33,7 @@ using Count = size_t Holding::*;
 
 // Needs the mutex.
 Holding& find_holding(Id id, const char* role) {
-    require(id != Id::nil, role, " is nil");
+    require(id != kNil, role, " is nil");
     const auto found = held.find(id);
     if (found != held.end()) {
         return found->second;
@@ -73,11 +73,11 @@ void drop_reference(Id id, Count count, const char* fate) {
 
 }  // namespace
 
-Id give_owned(const Ref<Object>& object) { return object ? add_reference(object, &Holding::owned) : Id::nil; }
+Id give_owned(const Ref<Object>& object) { return object ? add_reference(object, &Holding::owned) : kNil; }
 
 Id give_autoreleased(const Ref<Object>& object) {
     if (!object) {
-        return Id::nil;
+        return kNil;
     }
     require(!pools.empty(), "an ", object->isa().name(), " is autoreleased with no pool on this thread");
     pools.back().objects.push_back(object->id());
