@@ -59,7 +59,9 @@ var sanitizerFlags = []string{
 }
 
 var codeFlags = []string{
-	"-O1", "-gline-tables-only", "-fdebug-compilation-dir=.", "-fPIC", "-fno-plt", "-fvisibility=hidden",
+	"-O1", "-fPIC", "-fno-plt", "-fvisibility=hidden",
+	// A report finds its source line on the stack.
+	"-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-optimize-sibling-calls",
 }
 
 // runFlags are the flags of the run build that say what code is made.

@@ -62,7 +62,8 @@ public:
 };
 
 // What one buffer index is bound to: `memory` from `offset` on, or else a copy of `bytes`.
-// A kernel may reach all of the memory, also before the offset, and nothing around it.
+// A kernel may reach all of the memory, also before the offset, and nothing around it. Bindings may share memory,
+// but it is a fault to write through one among the bytes that another accesses.
 struct Binding {
     uint32_t index = 0;
     std::shared_ptr<Memory> memory;

@@ -47,6 +47,11 @@ std::string describe_access(Address address, size_t size, bool write, Range rang
     return describe_access(size, write) + " at offset " + std::to_string(offset) + " of " + name;
 }
 
+[[noreturn]] void fail_race(const std::string& access, Race race) {
+    fail("race: " + access + (race.written ? ", written by " : ", read by ") + race.with.describe() +
+         " with no mem_threadgroup barrier between");
+}
+
 void check_thread_access(Address address, size_t size, bool write) {
     if (size > 0) access_rules.check(address, size, write, scheduler.accessor());
 }
@@ -60,8 +65,25 @@ void AccessRules::begin(Range image, bool detect_races) {
     clock_ = {};
 }
 
-void AccessRules::allow_buffer(const std::string& name, Range range, bool writable) {
-    regions_.push_back({range, writable, false, "buffer " + name});
+void AccessRules::end() {
+    for (const Region& writer : regions_) {
+        for (const Region& other : regions_) {
+            if (&other == &writer || !writer.allocation || writer.allocation != other.allocation) continue;
+            if (writer.written.overlaps(other.read) || writer.written.overlaps(other.written)) {
+                fail(writer.name + " is written where it overlaps " + other.name + ", and arguments must not alias");
+            }
+        }
+    }
+    regions_.clear();
+    enforced_ = false;
+}
+
+void AccessRules::allow_buffer(const gpu::JobBuffer& buffer, Range range) {
+    Region& region = regions_.emplace_back();
+    region.range = range;
+    region.writable = buffer.writable;
+    region.name = "buffer " + buffer.name;
+    if (buffer.in_file) region.allocation = buffer.extent.start;
 }
 
 void AccessRules::allow_threadgroup_variable(const char* name, Range range) {
@@ -69,13 +91,16 @@ void AccessRules::allow_threadgroup_variable(const char* name, Range range) {
     if (std::any_of(regions_.begin(), regions_.end(), same)) return;
     std::memset(bytes_at(range.start), kNanByte, range.size);
     // These go first, since they are accessed most.
-    regions_.insert(regions_.begin(),
-                    {range, true, true, std::string("threadgroup variable ") + name, History(range.size)});
+    Region& region = *regions_.emplace(regions_.begin());
+    region.range = range;
+    region.writable = true;
+    region.name = std::string("threadgroup variable ") + name;
+    region.history.emplace(range.size);
 }
 
 void AccessRules::begin_threadgroup() {
     for (const Region& region : regions_) {
-        if (region.threadgroup) std::memset(bytes_at(region.range.start), kNanByte, region.range.size);
+        if (region.history) std::memset(bytes_at(region.range.start), kNanByte, region.range.size);
     }
     clock_.pass_threadgroup_barrier();
 }
@@ -87,18 +112,17 @@ void AccessRules::check(Address address, size_t size, bool write, std::optional<
     }
     for (Region& region : regions_) {
         if (!region.range.contains(address, size) || (write && !region.writable)) continue;
-        if (region.threadgroup && detect_races_ && by) check_race(region, address, size, write, *by);
+        (write ? region.written : region.read).include(address - region.range.start, size);
+        if (detect_races_ && by) check_race(region, address, size, write, *by);
         return;
     }
     check_outside_regions(address, size, write);
 }
 
 void AccessRules::check_race(Region& region, Address address, size_t size, bool write, Accessor by) {
-    if (const std::optional<Race> race = region.history.record(address - region.range.start, size, write, by, clock_)) {
-        fail("race: " + describe_access(address, size, write, region.range, region.name) + ", " +
-             (race->written ? "written" : "read") + " by " + race->with.describe() +
-             " with no mem_threadgroup barrier between");
-    }
+    if (!region.history) return;
+    const std::optional<Race> race = region.history->record(address - region.range.start, size, write, by, clock_);
+    if (race) fail_race(describe_access(address, size, write, region.range, region.name), *race);
 }
 
 void AccessRules::check_outside_regions(Address address, size_t size, bool write) const {
@@ -110,12 +134,9 @@ void AccessRules::refuse(Address address, size_t size, bool write) const {
     if (scheduler.stack().contains(address)) {
         fail(describe_access(size, write) + " outside the variables of thread memory");
     }
-    // Of the arguments that share a buffer, the writable ones are to blame for a write.
-    const auto rank = [&](const Region& region) {
-        return std::pair(distance(address, region.range), region.writable != write);
-    };
-    const auto nearest = std::min_element(regions_.begin(), regions_.end(),
-                                          [&](const Region& a, const Region& b) { return rank(a) < rank(b); });
+    const auto nearest = std::min_element(regions_.begin(), regions_.end(), [&](const Region& a, const Region& b) {
+        return distance(address, a.range) < distance(address, b.range);
+    });
     if (nearest == regions_.end() || distance(address, nearest->range) > kNearby) {
         fail(describe_access(size, write) + (image_.contains(address) ? " outside the constants, or to one of them"
                                                                       : " far outside every buffer and variable"));

@@ -1,6 +1,7 @@
 // What a kernel may read and write. The run build has AddressSanitizer call the worker before each access.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,12 +15,11 @@ class AccessRules {
 public:
     // Begins a dispatch of a kernel whose object, with its constants, is loaded at `image`.
     void begin(Range image, bool detect_races);
-    void end() {
-        regions_.clear();
-        enforced_ = false;
-    }
 
-    void allow_buffer(const std::string& name, Range range, bool writable);
+    // Ends it, and fails if one argument was written where another was accessed. MSL forbids them to overlap.
+    void end();
+
+    void allow_buffer(const gpu::JobBuffer& buffer, Range range);
     void allow_threadgroup_variable(const char* name, Range range);
 
     // Fills the threadgroup variables with NaNs, and forgets who accessed them.
@@ -30,12 +30,26 @@ public:
     void check(Address address, size_t size, bool write, std::optional<Accessor> by);
 
 private:
+    // The offsets from the first to the last of some accesses.
+    struct Reach {
+        size_t start = ~size_t{0};
+        size_t end = 0;
+
+        void include(size_t offset, size_t size) {
+            start = std::min(start, offset);
+            end = std::max(end, offset + size);
+        }
+        bool overlaps(Reach other) const { return std::max(start, other.start) < std::min(end, other.end); }
+    };
+
     struct Region {
         Range range;
         bool writable = false;
-        bool threadgroup = false;
         std::string name;
-        History history{0};
+        std::optional<History> history;      // of a threadgroup variable
+        std::optional<uint64_t> allocation;  // of a buffer that is not bytes: its start in the memory file
+        Reach read;
+        Reach written;
     };
 
     void check_race(Region& region, Address address, size_t size, bool write, Accessor by);

@@ -16,7 +16,7 @@ namespace {
 
 // The unmapped space on either side of a buffer, so that an overrun does not land in another.
 constexpr size_t kMargin = size_t{37} << 20;
-constexpr size_t kMostMappings = 512;
+constexpr size_t kMostMappings = 2048;
 
 // Returns the addresses of the loaded object that holds `inside`.
 Range image_around(Address inside) {
@@ -49,8 +49,8 @@ const LoadedKernel& Loader::load(const std::string& object, const std::string& k
     return loaded;
 }
 
-Range Loader::map(gpu::Extent extent) {
-    Range& mapped = mappings_[extent.start];
+Range Loader::map(gpu::Extent extent, uint32_t index) {
+    Range& mapped = mappings_[{extent.start, index}];
     if (mapped.start != 0) return mapped;
     void* space =
         mmap(nullptr, extent.size + 2 * kMargin, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -66,7 +66,7 @@ Range Loader::map(gpu::Extent extent) {
 
 void Loader::trim() {
     if (mappings_.size() <= kMostMappings) return;
-    for (const auto& [start, mapped] : mappings_) munmap(bytes_at(mapped.start - kMargin), mapped.size + 2 * kMargin);
+    for (const auto& [key, mapped] : mappings_) munmap(bytes_at(mapped.start - kMargin), mapped.size + 2 * kMargin);
     mappings_.clear();
 }
 

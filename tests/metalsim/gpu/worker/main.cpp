@@ -4,8 +4,11 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <cstring>
 #include <thread>
+#include <vector>
 
 #include "../channel.h"
 #include "../job.h"
@@ -51,13 +54,13 @@ void run_job(const gpu::Job& job, Loader& loader) {
     for (const gpu::JobBuffer& buffer : job.buffers) {
         Range range;
         if (buffer.in_file) {
-            range = loader.map(buffer.extent);
+            range = loader.map(buffer.extent, buffer.index);
         } else {
             Block* copy = copies.emplace_back(buffer.bytes.size() / sizeof(Block) + 1).data();
             std::memcpy(copy, buffer.bytes.data(), buffer.bytes.size());
             range = {address_of(copy), buffer.bytes.size()};
         }
-        access_rules.allow_buffer(buffer.name, range, buffer.writable);
+        access_rules.allow_buffer(buffer, range);
         invocation.buffers[buffer.index] = range.start + buffer.offset;
     }
 

@@ -68,11 +68,16 @@ struct MatrixFormat {
     bool transposed;
 };
 
+// Calls that clang had merged would have no one line to report.
+#pragma clang attribute push(__attribute__((nomerge)), apply_to = function)
 extern "C" {
 
 void metalsim_declare_threadgroup(Address variable, Bits size, const char* name);
 void metalsim_atomic_access(Address object, bool write);
 void metalsim_undefined(const char* what);
+
+// It gives NaN where Apple's does, which clang would not compile under fast math.
+float metalsim_fast_tanh(float x);
 
 void metalsim_threadgroup_barrier(bool orders_threadgroup_memory, Site site);
 void metalsim_simdgroup_barrier(bool orders_threadgroup_memory, Site site);
@@ -89,5 +94,6 @@ void metalsim_matrix_store(Bits fragment, Address destination, Bits stride, Matr
 Bits metalsim_matrix_multiply(Bits left, Bits right, Bits addend, ProductTypes types, Site site);
 
 }  // extern "C"
+#pragma clang attribute pop
 
 }  // namespace metalsim

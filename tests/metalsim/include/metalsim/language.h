@@ -34,7 +34,7 @@ using ushort = unsigned short;
 using uint = unsigned int;
 using ulong = unsigned long;
 
-using int8_t = char;
+using int8_t = signed char;
 using int16_t = short;
 using int32_t = int;
 using int64_t = long;
@@ -44,3 +44,10 @@ using uint32_t = uint;
 using uint64_t = ulong;
 using size_t = ulong;
 using ptrdiff_t = long;
+
+namespace metal {
+using ::uchar;
+using ::uint;
+using ::ulong;
+using ::ushort;
+}  // namespace metal
