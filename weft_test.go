@@ -111,6 +111,10 @@ func TestChoice(t *testing.T) {
 		{name: "no drivers", want: "Processor (cpu)"},
 		{name: "past faulty adapters", native: []fake{refusing, wrong, integrated}, want: "Small GPU (native)"},
 		{name: "to the next backend", native: []fake{wrong}, portable: []fake{discrete}, want: "Big GPU (portable)"},
+		{
+			name: "from one way to an integrated GPU to the next", native: []fake{{name: "Small GPU", kind: driver.Integrated, miscomputes: true}},
+			portable: []fake{integrated}, want: "Small GPU (portable)",
+		},
 		{name: "software by backend", native: []fake{software}, options: []Option{WithBackend("native")}, want: "Emulator (native)"},
 		{name: "software by name", native: allKinds, options: []Option{WithDevice("emul")}, want: "Emulator (native)"},
 		{name: "the best of a backend", native: allKinds, portable: allKinds, options: []Option{nil, WithBackend("portable")}, want: "Big GPU (portable)"},
@@ -209,4 +213,13 @@ func TestBadOptions(t *testing.T) {
 	require.ErrorContains(t, err, `there is no backend "cuda"; the backends are`)
 	_, err = Devices(WithMemoryBudget(-1))
 	require.ErrorIs(t, err, hal.ErrInvalid)
+}
+
+// With the ranking above, this is why a Mac on which Metal fails gets wgpu, and then the CPU.
+func TestNativeBackendsComeBeforeWGPU(t *testing.T) {
+	var names []string
+	for _, b := range backends() {
+		names = append(names, b.name)
+	}
+	require.Equal(t, []string{"metal", "vulkan", "wgpu", "cpu"}, names)
 }

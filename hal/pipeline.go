@@ -157,7 +157,6 @@ func (d *Device) build(p *pipeline) error {
 	start := time.Now()
 	built, err := d.driver.NewProgram(p.name, p.module)
 	if err != nil {
-		err = fmt.Errorf("building %s: %w", p.name, err)
 		if errors.Is(err, ErrUnsupported) {
 			p.refused = err
 			d.log.Info("the device refused a pipeline", "reason", err)

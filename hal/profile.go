@@ -17,7 +17,7 @@ type Timing struct {
 
 // Profile is Run with a stopwatch. It returns the time of each label, in order
 // of first use. Commands do not overlap here, so the sum can exceed the time of
-// a Run. Vulkan is timed by the device, and other backends by the wall clock.
+// a Run. Metal and Vulkan are timed by the device, and other backends by the wall clock.
 // Once the work has begun, ctx does not end the wait.
 func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 	if err := c.begin(ctx); err != nil {

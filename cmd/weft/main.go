@@ -70,7 +70,7 @@ func newRootCommand() *cobra.Command {
 	}
 	var choice deviceChoice
 	flags := root.PersistentFlags()
-	flags.StringVar(&choice.backend, "backend", "", "use only this `backend`: vulkan, wgpu or cpu (default $WEFT_BACKEND, or the best)")
+	flags.StringVar(&choice.backend, "backend", "", "use only this `backend`: metal, vulkan, wgpu or cpu (default $WEFT_BACKEND, or the best)")
 	flags.StringVar(&choice.name, "device", "", "use only an adapter whose `name` contains this text (default $WEFT_DEVICE, or the best)")
 	root.AddCommand(
 		newApplyCommand(&choice),

@@ -31,7 +31,7 @@ type Device interface {
 	// NewBuffer allocates size bytes, a positive multiple of 256, with any content.
 	NewBuffer(size int, use BufferUse) (Buffer, error)
 
-	// NewProgram builds a kernel that fits the capabilities. The name is for messages.
+	// NewProgram builds a kernel that fits the capabilities. An error gives the name.
 	NewProgram(name string, module *ir.Module) (Program, error)
 
 	// Record prepares commands to be submitted any number of times. It may keep the slice.
