@@ -1,4 +1,5 @@
-# Sourced by the other scripts, which then run in the repository's root.
+# shellcheck shell=bash disable=SC2034
+# Sourced by the other scripts, which use its variables and run in the repository's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -9,6 +10,8 @@ lint_tools=$tools/lint
 
 vulkan_packages=(libvulkan1 mesa-vulkan-drivers vulkan-validationlayers spirv-tools)
 windows_packages=(gcc-mingw-w64-x86-64 wine wine64 xvfb xauth)
+metal_packages=(clang-19 libclang-rt-19-dev g++)
+arm64_packages=(qemu-user lld-19 libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross)
 mingw=x86_64-w64-mingw32-gcc
 
 heading() { printf '\n== %s\n' "$*"; }

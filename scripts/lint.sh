@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Checks the Go and Python sources.
+# Checks the Go, Python, C++ and shell sources, and the workflow.
 source "$(dirname "$0")/common.sh"
 
 PATH=$lint_tools/bin:$PATH
-for tool in golangci-lint ruff mypy; do
+for tool in golangci-lint ruff mypy shellcheck actionlint clang-format-19 clang-tidy-19; do
 	command -v "$tool" >/dev/null || die "$tool is missing. Run: make tools"
 done
-sources() { git ls-files --cached --others --exclude-standard -z "$1"; }
+sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
 
 heading gofmt
 unformatted=$(sources '*.go' | xargs -0 gofmt -l)
@@ -23,3 +23,12 @@ done
 heading "ruff and mypy"
 sources '*.py' | xargs -0 -r ruff check
 sources '*.py' | xargs -0 -r mypy --ignore-missing-imports --disallow-untyped-defs
+
+heading "clang-format and clang-tidy"
+sources 'tests/metalsim/*.cpp' 'tests/metalsim/*.h' 'tests/metalsim/include/*' |
+	xargs -0 clang-format-19 --dry-run --Werror
+sources 'tests/metalsim/*.cpp' | xargs -0 -P "$(nproc)" -I {} clang-tidy-19 --quiet {} -- -std=c++17
+
+heading "shellcheck and actionlint"
+sources '*.sh' .ci/run tests/metalsim/run | xargs -0 shellcheck --external-sources --source-path=scripts
+actionlint

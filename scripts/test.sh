@@ -8,6 +8,11 @@ source "$(dirname "$0")/common.sh"
 read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
 read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
 read -ra gpu_packages <<<"${WEFT_TEST_PACKAGES:-. ./cmd/... ./tests/language ./tests/parity ./hal/... ./internal/probe ./kernels/... ./chain/... ./model/...}"
+read -ra parity_packages <<<"${WEFT_TEST_PACKAGES:-./tests/parity ./chain}"
+
+# Metal has steps of its own, which bring the emulator.
+[[ $(uname) == Darwin ]] || export WEFT_TEST_BACKENDS=${WEFT_TEST_BACKENDS:-cpu,vulkan,wgpu}
+emulator=()
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -19,7 +24,7 @@ fi
 # go_test ARGUMENT... is `go test` with a summary that names what was skipped. A
 # message from the validation layer fails it. Go's cache cannot see which driver is chosen, so it is off.
 go_test() {
-	go test -json -count=1 -timeout 30m "$@" |
+	"${emulator[@]}" go test -json -count=1 -timeout 30m "$@" |
 		go run ./tools/testsummary -forbid 'Validation (Error|Warning|Performance)|VUID-|SYNC-HAZARD'
 }
 
@@ -70,10 +75,59 @@ step_validation() {
 	go_test "${gpu_packages[@]}"
 }
 
+# use_metal PROFILE LANES runs only the Metal backend, without cgo, on the emulator.
+use_metal() {
+	export CGO_ENABLED=0 WEFT_TEST_BACKENDS=metal METALSIM_PROFILE=$1 METALSIM_LANES=$2
+	[[ $1 == paravirtual ]] || export WEFT_TEST_MATRICES=1
+	emulator=(tests/metalsim/run)
+}
+
+step_metal_table() {
+	heading "The parity table and the decoder on an emulated M1"
+	use_metal m1 ascending
+	go_test -run 'TestTable|TestNoFeatureIsMasked|TestPiecesAgreeWithFloat64' "${parity_packages[@]}"
+}
+
+step_metal() {
+	heading "The GPU packages on an emulated M1"
+	use_metal m1 ascending
+	go_test "${gpu_packages[@]}"
+}
+
+step_metal_descending() {
+	heading "Parity on an emulated M3, with the lanes in descending order"
+	use_metal m3 descending
+	go_test "${parity_packages[@]}"
+}
+
+on_profile() {
+	heading "The parity table on the emulated Mac named $1"
+	use_metal "$1" ascending
+	go_test -run 'TestTable|TestNoFeatureIsMasked' ./tests/parity
+}
+step_metal_layout() { on_profile other-layout; }
+step_metal_paravirtual() { on_profile paravirtual; }
+
+# weft asks for safe math. This shows that ordinary results would survive a compiler that ignored it.
+step_metal_fast_math() {
+	heading "weft check on an emulated M1, with fast math forced on"
+	use_metal m1 ascending
+	METALSIM_FAST_MATH=1 "${emulator[@]}" go run ./cmd/weft check --backend metal
+}
+
+step_metal_arm64() {
+	heading "The Metal driver and weft check for arm64, under qemu"
+	use_metal m1 ascending
+	emulator+=(--arm64)
+	go_test ./hal/metal/...
+	"${emulator[@]}" go run ./cmd/weft check --backend metal
+}
+
 step_race() {
 	heading "The HAL under the race detector"
 	use_lavapipe /usr
-	CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
+	emulator=(tests/metalsim/run)
+	WEFT_TEST_BACKENDS=$WEFT_TEST_BACKENDS,metal CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
 }
 
 checksums() { git ls-files --cached --others --exclude-standard -z | xargs -0 sha256sum 2>&1 || true; }
@@ -86,7 +140,7 @@ step_generate() {
 }
 
 step_cross() {
-	for target in windows/amd64 windows/arm64 darwin/arm64 linux/arm64; do
+	for target in windows/amd64 windows/arm64 darwin/arm64 darwin/amd64 linux/arm64; do
 		heading "Building for $target without cgo"
 		GOOS=${target%/*} GOARCH=${target#*/} CGO_ENABLED=0 go build "${all_packages[@]}"
 	done
@@ -106,7 +160,13 @@ run_steps() {
 
 quick_tier() {
 	apt_install "${vulkan_packages[@]}" || echo "Carrying on: the tests that need them will say so."
+	apt_install "${metal_packages[@]}" "${arm64_packages[@]}" || echo "Carrying on: the Metal emulator may be missing."
 	run_steps default
+	if tests/metalsim/run true; then
+		run_steps metal_table
+	else
+		heading "Skipped: the parity table on emulated Metal, for the reason above"
+	fi
 	if lavapipe /usr >/dev/null && compgen -G '/usr/share/vulkan/explicit_layer.d/*khronos_validation.json' >/dev/null; then
 		run_steps driver_validation
 	else
@@ -117,14 +177,16 @@ quick_tier() {
 	else
 		heading "Skipped: the matrix kernels on conda-forge's lavapipe, which 'make tools' installs"
 	fi
-	heading "The quick tier passed. CI=true adds more subgroup sizes, the race detector, go generate, cross-builds and Wine."
+	heading "The quick tier passed. CI=true adds more subgroup sizes and Macs, the race detector, go generate, cross-builds and Wine."
 }
 
 if [[ $# -gt 0 ]]; then
 	run_steps "$@"
 elif [[ ${CI:-} == true ]]; then
 	scripts/install-tools.sh
-	run_steps generate debian subgroups4 subgroups8 subgroups16 validation race cross windows
+	run_steps generate debian subgroups4 subgroups8 subgroups16 validation
+	run_steps metal metal_descending metal_layout metal_paravirtual metal_fast_math metal_arm64
+	run_steps race cross windows
 	heading "The full tier passed."
 else
 	quick_tier

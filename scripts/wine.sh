@@ -13,7 +13,8 @@ export WINEPREFIX=$tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='msc
 shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [[ ! -e $shim ]]; then
 	mkdir -p "$WINEPREFIX"
-	xvfb-run --auto-servernum sh -c 'wineboot --init && wineserver --wait'
+	# shellcheck disable=SC2016 # the inner shell expands these
+xvfb-run --auto-servernum sh -c 'wineboot --init && wineserver --wait'
 	[[ -e $shim ]] || "$mingw" -shared -o "$shim" scripts/bcryptprimitives.c -ladvapi32
 fi
 
