@@ -65,7 +65,8 @@ func digest(parts ...any) string {
 		if !isBytes {
 			content = fmt.Append(nil, part)
 		}
-		fmt.Fprintf(hash, "%d:%s", len(content), content)
+		fmt.Fprintf(hash, "%d:", len(content))
+		hash.Write(content)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
 }

@@ -60,8 +60,8 @@ var sanitizerFlags = []string{
 
 var codeFlags = []string{
 	"-O1", "-fPIC", "-fno-plt", "-fvisibility=hidden",
-	// A report finds its source line on the stack.
-	"-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-optimize-sibling-calls",
+	// A report finds its source line on the stack. With DWARF 5, addr2line loses the file's name.
+	"-gdwarf-4", "-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-optimize-sibling-calls",
 }
 
 // runFlags are the flags of the run build that say what code is made.

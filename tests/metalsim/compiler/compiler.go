@@ -8,9 +8,11 @@ package compiler
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,8 +81,14 @@ func programDigest() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, err := os.ReadFile(path)
-	return digest(content), err
+	program, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer program.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, program)
+	return string(hash.Sum(nil)), err
 }
 
 // Compile checks and builds a source. The error is an *Error if the source is at fault.

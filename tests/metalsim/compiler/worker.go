@@ -13,7 +13,7 @@ import (
 // The worker is linked with the sanitizers' runtime, which kernels call, but is not itself
 // instrumented: it is what checks the kernels' accesses.
 var (
-	workerFlags     = []string{"-std=c++17", "-O2", "-ffp-contract=off", "-pthread", "-Wall", "-Wextra"}
+	workerFlags     = []string{"-std=c++17", "-O3", "-ffp-contract=off", "-pthread", "-Wall", "-Wextra"}
 	workerLinkFlags = []string{
 		"-fsanitize=address,undefined", "-rdynamic", "-pthread", "-Wl,--no-as-needed", "-lm", "-ldl",
 	}
@@ -21,13 +21,16 @@ var (
 
 // Worker returns the path of the program that runs kernels, and builds it if it is not in the cache.
 func (c *Compiler) Worker(ctx context.Context) (string, error) {
-	sources, err := takeSnapshot(filepath.Join(c.root, "gpu"))
+	files, err := takeSnapshot(filepath.Join(c.root, "gpu"))
 	if err != nil {
 		return "", err
 	}
-	const abi = "metalsim/abi.h"
-	maps.DeleteFunc(sources, func(name string, _ []byte) bool { return path.Ext(name) != ".h" && path.Dir(name) != "worker" })
-	sources[abi] = c.headers[abi]
+	sources := snapshot{"include/metalsim/abi.h": c.headers["metalsim/abi.h"]}
+	for name, content := range files {
+		if path.Ext(name) == ".h" || path.Dir(name) == "worker" {
+			sources["gpu/"+name] = content
+		}
+	}
 
 	flags := slices.Concat(workerFlags, processorFlags())
 	return c.cached("workers", digest(c.toolchain, flags, workerLinkFlags, sources.digest()), func(program string) error {

@@ -74,6 +74,7 @@ inline bool send_message(int socket, const std::string& message) {
 
 inline bool receive_exactly(int socket, void* destination, size_t size) {
     for (size_t done = 0; done < size;) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock is what makes dispatches take turns.
         const ssize_t received = recv(socket, static_cast<char*>(destination) + done, size - done, 0);
         if (received == 0 || (received < 0 && errno != EINTR)) return false;
         if (received > 0) done += received;

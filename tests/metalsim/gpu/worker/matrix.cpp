@@ -12,12 +12,23 @@ namespace {
 
 using Tile = std::array<float, size_t{kMatrixSide} * kMatrixSide>;  // row-major
 
-// The row-major index of the first of a lane's two elements.
-uint32_t fragment_start(uint32_t lane, gpu::FragmentLayout layout) {
-    if (layout == gpu::FragmentLayout::row_major) return 2 * lane;
-    const uint32_t row = 4 * (lane / 16) + lane / 2 % 4;
-    const uint32_t column = 4 * (lane / 8 % 2) + 2 * (lane % 2);
-    return row * kMatrixSide + column;
+// For each lane, the row-major index of the first of its two elements.
+using FragmentStarts = std::array<uint32_t, kLanes>;
+
+constexpr FragmentStarts make_fragment_starts(gpu::FragmentLayout layout) {
+    FragmentStarts starts = {};
+    for (uint32_t lane = 0; lane < kLanes; ++lane) {
+        const uint32_t row = 4 * (lane / 16) + lane / 2 % 4;
+        const uint32_t column = 4 * (lane / 8 % 2) + 2 * (lane % 2);
+        starts[lane] = layout == gpu::FragmentLayout::apple ? row * kMatrixSide + column : 2 * lane;
+    }
+    return starts;
+}
+
+const FragmentStarts& fragment_starts() {
+    static constexpr FragmentStarts apple = make_fragment_starts(gpu::FragmentLayout::apple);
+    static constexpr FragmentStarts row_major = make_fragment_starts(gpu::FragmentLayout::row_major);
+    return scheduler.layout() == gpu::FragmentLayout::apple ? apple : row_major;
 }
 
 void require_full(const char* name, LaneSet lanes) {
@@ -74,7 +85,7 @@ public:
 private:
     template <typename Element>
     std::pair<Element*, Element*> elements(uint32_t lane) const {
-        const uint32_t start = fragment_start(lane, scheduler.layout());
+        const uint32_t start = starts_[lane];
         const size_t row_step = format_.transposed ? 1 : stride_;
         const size_t column_step = format_.transposed ? stride_ : 1;
         Element* first = reinterpret_cast<Element*>(bytes_at(corner_)) + start / kMatrixSide * row_step +
@@ -85,13 +96,14 @@ private:
     Address corner_;
     Bits stride_;
     MatrixFormat format_;
+    const FragmentStarts& starts_ = fragment_starts();
 };
 
 Tile gather(const Exchanges& exchanges, size_t operand, Number number) {
-    const gpu::FragmentLayout layout = scheduler.layout();
+    const FragmentStarts& starts = fragment_starts();
     Tile tile;
     for (uint32_t lane = 0; lane < kLanes; ++lane) {
-        const uint32_t start = fragment_start(lane, layout);
+        const uint32_t start = starts[lane];
         const Bits fragment = exchanges[lane].operands[operand];
         tile[start] = decode(fragment, number);
         tile[start + 1] = decode(fragment >> width_of(number), number);
@@ -112,9 +124,9 @@ void multiply(Exchanges& exchanges, ProductTypes types) {
             }
         }
     }
-    const gpu::FragmentLayout layout = scheduler.layout();
+    const FragmentStarts& starts = fragment_starts();
     for (uint32_t lane = 0; lane < kLanes; ++lane) {
-        const uint32_t start = fragment_start(lane, layout);
+        const uint32_t start = starts[lane];
         const Bits second = encode(sums[start + 1], types.result);
         exchanges[lane].result = encode(sums[start], types.result) | second << width_of(types.result);
     }
@@ -124,7 +136,7 @@ void multiply(Exchanges& exchanges, ProductTypes types) {
 
 extern "C" {
 
-Word metalsim_fragment_start() { return fragment_start(scheduler.lane(), scheduler.layout()); }
+Word metalsim_fragment_start() { return fragment_starts()[scheduler.lane()]; }
 
 Bits metalsim_matrix_load(Address source, Bits stride, MatrixFormat format, Site site) {
     const char* const name = "simdgroup_load";

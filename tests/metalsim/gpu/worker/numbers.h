@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "metalsim/abi.h"
+#include "../../include/metalsim/abi.h"
 
 namespace metalsim::worker {
 
@@ -14,7 +14,7 @@ inline unsigned width_of(Number number) { return number == Number::f16 || number
 
 // Reads the low bits, and ignores any above them.
 inline float decode(Bits bits, Number number) {
-    if (number == Number::f16) return __builtin_bit_cast(_Float16, static_cast<uint16_t>(bits));
+    if (number == Number::f16) return static_cast<float>(__builtin_bit_cast(_Float16, static_cast<uint16_t>(bits)));
     return __builtin_bit_cast(float, static_cast<uint32_t>(number == Number::bf16 ? bits << 16 : bits));
 }
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "../../include/metalsim/abi.h"
 #include "../job.h"
-#include "metalsim/abi.h"
 
 namespace metalsim::worker {
 

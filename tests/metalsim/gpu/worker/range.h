@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "metalsim/abi.h"
+#include "../../include/metalsim/abi.h"
 
 namespace metalsim::worker {
 
