@@ -27,7 +27,7 @@ sources '*.py' | xargs -0 -r mypy --ignore-missing-imports --disallow-untyped-de
 heading "clang-format and clang-tidy"
 sources 'tests/metalsim/*.cpp' 'tests/metalsim/*.h' 'tests/metalsim/include/*' |
 	xargs -0 clang-format-19 --dry-run --Werror
-sources 'tests/metalsim/*.cpp' | xargs -0 -P "$(nproc)" -I {} clang-tidy-19 --quiet {} -- -std=c++17
+sources 'tests/metalsim/*.cpp' | xargs -0 -P "$(nproc)" -I {} clang-tidy-19 --quiet {} -- -std=c++17 -fno-caret-diagnostics
 
 heading "shellcheck and actionlint"
 sources '*.sh' .ci/run tests/metalsim/run | xargs -0 shellcheck --external-sources --source-path=scripts

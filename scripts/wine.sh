@@ -13,11 +13,11 @@ export WINEPREFIX=$tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEDLLOVERRIDES='msc
 shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [[ ! -e $shim ]]; then
 	mkdir -p "$WINEPREFIX"
-	# shellcheck disable=SC2016 # the inner shell expands these
-xvfb-run --auto-servernum sh -c 'wineboot --init && wineserver --wait'
+	xvfb-run --auto-servernum sh -c 'wineboot --init && wineserver --wait'
 	[[ -e $shim ]] || "$mingw" -shared -o "$shim" scripts/bcryptprimitives.c -ladvapi32
 fi
 
 # Wine's Vulkan needs a display. The server is awaited so that the next run does not meet one whose display is gone.
 cd "$caller_directory"
+# shellcheck disable=SC2016 # the inner shell expands these
 xvfb-run --auto-servernum sh -c 'wine "$@"; status=$?; wineserver --wait; exit $status' wine "$@"

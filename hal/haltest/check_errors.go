@@ -39,7 +39,7 @@ func checkArgumentErrors(r rig) {
 		"a: the tensor is on another device": func(d *hal.Dispatch) { d.In["a"] = foreign },
 		"a: Slice: [0, 9)":                   func(d *hal.Dispatch) { d.In["a"] = x.Slice(0, 0, 9) },
 		"a starts at byte 2":                 func(d *hal.Dispatch) { d.In["a"] = x.View(hal.F16, 2, []int{4}, nil) },
-		"out is writable":                  func(d *hal.Dispatch) { maps.Copy(d.In, d.Out); d.Out = nil },
+		"out is writable":                    func(d *hal.Dispatch) { maps.Copy(d.In, d.Out); d.Out = nil },
 		"parameter scale is missing":         func(d *hal.Dispatch) { d.Params = nil },
 		"parameter scale is string":          func(d *hal.Dispatch) { d.Params["scale"] = "2" },
 		"parameter scale is float64 1e+300":  func(d *hal.Dispatch) { d.Params["scale"] = 1e300 },
