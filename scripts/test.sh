@@ -126,8 +126,10 @@ step_metal_arm64() {
 step_race() {
 	heading "The HAL under the race detector"
 	use_lavapipe /usr
-	emulator=(tests/metalsim/run)
-	WEFT_TEST_BACKENDS=$WEFT_TEST_BACKENDS,metal CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
+	CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
+	# The detector empties sync.Pools at random, so that each of purego's calls may allocate.
+	use_metal m1 ascending
+	CGO_ENABLED=1 go_test -race -skip TestReplayAllocates ./hal ./hal/metal
 }
 
 checksums() { git ls-files --cached --others --exclude-standard -z | xargs -0 sha256sum 2>&1 || true; }

@@ -32,9 +32,8 @@ type symbol struct {
 	name   string
 	target reflect.Value // what Load sets: a Go function or a class
 
-	// Only a method has these.
-	selector selector
-	sender   uintptr // the variant of objc_msgSend that takes it
+	code     uintptr  // of a function, or of the variant of objc_msgSend that takes a method
+	selector selector // of a method
 }
 
 // The rows of the table, by kind.
@@ -75,11 +74,11 @@ var loadOnce = sync.OnceValue(func() error {
 
 func bind(libraries []uintptr) error {
 	for _, f := range functions {
-		code, err := findSymbol(libraries, f.name)
-		if err != nil {
+		var err error
+		if f.code, err = findSymbol(libraries, f.name); err != nil {
 			return err
 		}
-		registerFunc(f.target.Addr().Interface(), code)
+		registerFunc(f.target.Addr().Interface(), f.code)
 	}
 	for _, c := range classes {
 		found := lookUpClass.call(c.name)
@@ -109,7 +108,7 @@ func senderName(signature reflect.Type) string {
 
 // bindMethod makes the method's Go function, which puts the selector after the receiver.
 func (s *symbol) bindMethod(name selector, sender uintptr) {
-	s.selector, s.sender = name, sender
+	s.selector, s.code = name, sender
 	signature := s.target.Type()
 	params := slices.Insert(slices.Collect(signature.Ins()), 1, reflect.TypeOf(name))
 	send := reflect.New(reflect.FuncOf(params, slices.Collect(signature.Outs()), false))

@@ -110,18 +110,20 @@ func (e *Encoder) end() {
 
 // Ended reports whether the command buffer has completed or failed.
 func (c CommandBuffer) Ended() bool {
-	defer newPool().drain()
-	status := commandsStatus.call(c)
+	p := newPool()
+	defer p.drain()
+	status := get0(p.frame, commandsStatus, c)
 	return status == CommandBufferStatusCompleted || status == CommandBufferStatusError
 }
 
 // Wait blocks until the command buffer has ended, and returns a *Failure unless it completed.
 // Its code is a CommandBufferError.
 func (c CommandBuffer) Wait() error {
-	defer newPool().drain()
-	commandsWait.call(c)
+	p := newPool()
+	defer p.drain()
+	send0(p.frame, commandsWait, c)
 	// Either can tell of a failure without the other.
-	status, reason := commandsStatus.call(c), commandsError.call(c)
+	status, reason := get0(p.frame, commandsStatus, c), get0(p.frame, commandsError, c)
 	if status != CommandBufferStatusCompleted || reason != 0 {
 		return reason.failure()
 	}

@@ -4,26 +4,36 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 )
 
 // pool is an autorelease pool. It belongs to a thread, so the goroutine stays on that until drain.
-type pool address
+// Its frame serves the calls that each submission makes, which must not allocate.
+type pool struct {
+	*frame
+	token address
+}
+
+var spareFrames = sync.Pool{New: func() any { return new(frame) }}
 
 func newPool() pool {
 	runtime.LockOSThread()
-	return pool(pushPool.call())
+	f := spareFrames.Get().(*frame)
+	return pool{f, call0(f, pushPool)}
 }
 
 func (p pool) drain() {
-	popPool.call(address(p))
+	call1(p.frame, popPool, p.token)
+	spareFrames.Put(p.frame)
 	runtime.UnlockOSThread()
 }
 
 // Release gives up objects that the caller owns.
 func Release[T ~uintptr](objects ...T) {
-	defer newPool().drain() // an object may autorelease others as it dies
+	p := newPool() // an object may autorelease others as it dies
+	defer p.drain()
 	for _, object := range objects {
-		objectRelease.call(Object(object))
+		send0(p.frame, objectRelease, Object(object))
 	}
 }
 

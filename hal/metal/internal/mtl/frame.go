@@ -19,9 +19,18 @@ type word interface{ ~uintptr | ~uint | ~int }
 func (f *frame) send(m *symbol, receiver uintptr, args ...uintptr) uintptr {
 	f.args[0], f.args[1] = receiver, uintptr(m.selector)
 	count := 2 + copy(f.args[2:], args)
-	result := invoke(m.sender, f.args[:count])
+	result := invoke(m.code, f.args[:count])
 	runtime.KeepAlive(f)
 	return result
+}
+
+func call0[R word](f *frame, function *routine[func() R]) R {
+	return R(invoke(function.code, f.args[:0]))
+}
+
+func call1[A word](f *frame, function *routine[func(A)], a A) {
+	f.args[0] = uintptr(a)
+	invoke(function.code, f.args[:1])
 }
 
 func get0[S, R word](f *frame, m *routine[func(S) R], self S) R {
