@@ -65,6 +65,12 @@ func TestTheInterfaceFollowsTheConstants(t *testing.T) {
 	}
 }
 
+func TestMacrosAfterTheSignatureDoNotCount(t *testing.T) {
+	module, err := native.Compile("scale.metal", scale+"#undef THREADS\n#define THREADS 1\nusing In = float4;\n", nil)
+	require.NoError(t, err)
+	require.Equal(t, "scale [64 1 1] factor:f32 strides:vec3<u32> x:4:false y:4:true", describe(module))
+}
+
 func TestConstantsBecomeMacros(t *testing.T) {
 	module, err := native.Compile("scale.metal", scale, map[string]any{"A": true, "B": -3, "C": uint32(7), "D": float32(0.5)})
 	require.NoError(t, err)
@@ -78,8 +84,11 @@ func TestConstantsBecomeMacros(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"kernel void scale", "void scale", "1:1: the file must define one"},
+		{"kernel void scale", "void scale", "20:1: before the kernel's body"},
 		{"#if THREADS > 32", "#if THREADS", "1:1: the file must define one"},
+		{"#if HALF", "#if THREADS > 1", "5:1: before the kernel's body, a condition must be"},
+		{"#elif !WIDE", "#elif defined(WIDE)", "7:1: before the kernel's body"},
+		{"#ifndef THREADS", "#ifdef __HAVE_BFLOAT__", "2:1: before the kernel's body"},
 		{"(THREADS)", "(2 * THREADS)", "18:1: [[max_total_threads_per_threadgroup(N)]] must precede"},
 		{"buffer(2)", "buffer(3)", "19:19: y is at buffer 3"},
 		{"device atomic_uint*", "threadgroup uint*", "19:19: an argument must be"},

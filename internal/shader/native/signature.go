@@ -35,8 +35,11 @@ const maxTensors = 30
 // readKernel returns the interface and the name of the file's one kernel.
 func (t text) readKernel() (module *ir.Module, entry string, err error) {
 	heads := kernelHead.FindAllStringSubmatchIndex(t.code, 2)
+	if t.opaque < len(t.code) && (len(heads) == 0 || t.opaque < heads[0][1]) {
+		return nil, "", t.errorAt(t.opaque, "before the kernel's body, a condition must be `#if NAME`, `#if !NAME`, `#ifdef NAME` or `#ifndef NAME`")
+	}
 	if len(heads) != 1 {
-		return nil, "", t.errorAt(0, "the file must define one `kernel void` function, outside any condition that tests more than one macro")
+		return nil, "", t.errorAt(0, "the file must define one `kernel void` function")
 	}
 	head := heads[0]
 	threads := 0
@@ -83,7 +86,7 @@ func (t text) addArgument(module *ir.Module, at int, argument string) error {
 	if index, _ := t.integer(parts[4]); index != len(module.Tensors)+1 || index > maxTensors {
 		return t.errorAt(at, "%s is at buffer %s, and tensors must take the buffers from 1 to %d in order", name, parts[4], maxTensors)
 	}
-	element := t.elementOf(typeName)
+	element := t.elementOf(typeName, at)
 	if element == nil {
 		return t.errorAt(at, "%s points to %s, which is not a scalar of 16 or 32 bits or a vector of two or four", name, typeName)
 	}
@@ -93,9 +96,9 @@ func (t text) addArgument(module *ir.Module, at int, argument string) error {
 	return nil
 }
 
-// elementOf returns the type behind a name or an alias, or nil.
-func (t text) elementOf(name string) ir.Type {
-	for _, declared := range slices.Backward(alias.FindAllStringSubmatch(t.code, -1)) {
+// elementOf returns the type that a name or an alias has at an offset, or nil.
+func (t text) elementOf(name string, at int) ir.Type {
+	for _, declared := range slices.Backward(alias.FindAllStringSubmatch(t.code[:at], -1)) {
 		if declared[1] == name {
 			name = declared[2]
 		}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,11 +13,14 @@ import (
 // leave out, so that an offset in it is one in the file.
 type text struct {
 	path, code string
-	macros     map[string]string // those of one word
+	macros     map[string]string // their expansions where the kernel begins
+	// opaque is the offset of the first condition that could not be followed, or else the text's length.
+	opaque int
 }
 
 var (
 	commentOrString = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"`)
+	kernelWord      = regexp.MustCompile(`\bkernel\b`)
 	directive       = regexp.MustCompile(`^\s*#\s*(\w*)\s*(.*?)\s*$`)
 )
 
@@ -24,24 +28,31 @@ var (
 type condition struct {
 	visible   bool // the present branch is
 	undecided bool // no branch has been taken, and a later one can be
+	opaque    bool // it counts, and only a compiler can tell which branch is taken
 }
 
 // visibleText follows the conditions that test one macro. It hides all the branches of any other.
 func visibleText(path, source string, macros map[string]string) text {
-	t := text{path: path, macros: macros}
+	t := text{path: path, macros: macros, opaque: len(source)}
 	var code strings.Builder
+	var atKernel map[string]string
 	open := []condition{{visible: true}}
 	for line := range strings.Lines(commentOrString.ReplaceAllStringFunc(source, blank)) {
 		parts := directive.FindStringSubmatch(line)
 		if parts != nil {
-			open = t.follow(open, parts[1], parts[2])
+			if open = t.follow(open, parts[1], parts[2]); open[len(open)-1].opaque {
+				t.opaque = min(t.opaque, code.Len())
+			}
 		}
 		if parts != nil || !open[len(open)-1].visible {
 			line = blank(line)
 		}
 		code.WriteString(line)
+		if atKernel == nil && kernelWord.MatchString(line) {
+			atKernel = maps.Clone(macros)
+		}
 	}
-	t.code = code.String()
+	t.code, t.macros = code.String(), atKernel
 	return t
 }
 
@@ -70,14 +81,14 @@ func (t text) follow(open []condition, name, operand string) []condition {
 func (t text) branch(reached bool, test, operand string) condition {
 	name, negated := strings.CutPrefix(operand, "!")
 	_, holds := t.macros[name]
-	known := identifier.MatchString(name)
+	known := identifier.MatchString(name) && !strings.HasPrefix(name, "__") // those are the compiler's own
 	if test == "if" && (holds || !known) {
 		var value int
 		value, known = t.integer(name)
 		holds = value != 0
 	}
 	holds = holds != (negated || test == "ifndef")
-	return condition{visible: reached && known && holds, undecided: reached && known && !holds}
+	return condition{visible: reached && known && holds, undecided: reached && known && !holds, opaque: reached && !known}
 }
 
 // integer returns the value of a literal, or of a macro that is one.
