@@ -67,15 +67,21 @@ inline array<simdgroup_float8x8, 4> zero_float8x8_x4() {
     return value;
 }
 
-inline simdgroup_half8x8 load_threadgroup_matrix(threadgroup const half* start, uint stride, bool column_major) {
+inline simdgroup_half8x8 load_threadgroup_columns(threadgroup const half* start, uint stride) {
     simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride, ulong2(0, 0), true);
     return result;
 }
 
 inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_half8x8 right, simdgroup_float8x8 sum) {
     simdgroup_float8x8 result;
     simdgroup_multiply_accumulate(result, left, right, sum);
+    return result;
+}
+
+inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
+    simdgroup_half8x8 result;
+    simdgroup_load(result, start, stride);
     return result;
 }
 
@@ -337,131 +343,131 @@ inline array<array<float, 2>, 4> multiply_keys(
 ) {
     array<simdgroup_float8x8, 4> products = zero_float8x8_x4();
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[0]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[0]), 72u);
         products[0] = multiply_accumulate(query[0], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[72]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[72]), 72u);
         products[1] = multiply_accumulate(query[0], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[144]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[144]), 72u);
         products[2] = multiply_accumulate(query[0], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[216]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[216]), 72u);
         products[3] = multiply_accumulate(query[0], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[1]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[1]), 72u);
         products[0] = multiply_accumulate(query[1], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[73]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[73]), 72u);
         products[1] = multiply_accumulate(query[1], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[145]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[145]), 72u);
         products[2] = multiply_accumulate(query[1], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[217]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[217]), 72u);
         products[3] = multiply_accumulate(query[1], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[2]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[2]), 72u);
         products[0] = multiply_accumulate(query[2], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[74]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[74]), 72u);
         products[1] = multiply_accumulate(query[2], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[146]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[146]), 72u);
         products[2] = multiply_accumulate(query[2], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[218]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[218]), 72u);
         products[3] = multiply_accumulate(query[2], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[3]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[3]), 72u);
         products[0] = multiply_accumulate(query[3], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[75]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[75]), 72u);
         products[1] = multiply_accumulate(query[3], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[147]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[147]), 72u);
         products[2] = multiply_accumulate(query[3], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[219]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[219]), 72u);
         products[3] = multiply_accumulate(query[3], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[4]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[4]), 72u);
         products[0] = multiply_accumulate(query[4], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[76]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[76]), 72u);
         products[1] = multiply_accumulate(query[4], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[148]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[148]), 72u);
         products[2] = multiply_accumulate(query[4], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[220]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[220]), 72u);
         products[3] = multiply_accumulate(query[4], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[5]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[5]), 72u);
         products[0] = multiply_accumulate(query[5], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[77]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[77]), 72u);
         products[1] = multiply_accumulate(query[5], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[149]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[149]), 72u);
         products[2] = multiply_accumulate(query[5], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[221]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[221]), 72u);
         products[3] = multiply_accumulate(query[5], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[6]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[6]), 72u);
         products[0] = multiply_accumulate(query[6], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[78]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[78]), 72u);
         products[1] = multiply_accumulate(query[6], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[150]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[150]), 72u);
         products[2] = multiply_accumulate(query[6], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[222]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[222]), 72u);
         products[3] = multiply_accumulate(query[6], keys, products[3]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[7]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[7]), 72u);
         products[0] = multiply_accumulate(query[7], keys, products[0]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[79]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[79]), 72u);
         products[1] = multiply_accumulate(query[7], keys, products[1]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[151]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[151]), 72u);
         products[2] = multiply_accumulate(query[7], keys, products[2]);
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&key_tile[223]), 72u, true);
+        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[223]), 72u);
         products[3] = multiply_accumulate(query[7], keys, products[3]);
     }
     array<array<float, 2>, 4> scores = {};
@@ -587,35 +593,35 @@ inline void add_values(
         softmax.totals[0] += weights[1];
         simdgroup_half8x8 left = left_from(weights, thread_);
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[0]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[0]), 72u);
             softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[1]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[1]), 72u);
             softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[2]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[2]), 72u);
             softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[3]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[3]), 72u);
             softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[4]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[4]), 72u);
             softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[5]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[5]), 72u);
             softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[6]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[6]), 72u);
             softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[7]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[7]), 72u);
             softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
         }
     }
@@ -627,35 +633,35 @@ inline void add_values(
         softmax.totals[0] += weights[1];
         simdgroup_half8x8 left = left_from(weights, thread_);
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[72]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[72]), 72u);
             softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[73]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[73]), 72u);
             softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[74]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[74]), 72u);
             softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[75]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[75]), 72u);
             softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[76]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[76]), 72u);
             softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[77]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[77]), 72u);
             softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[78]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[78]), 72u);
             softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[79]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[79]), 72u);
             softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
         }
     }
@@ -667,35 +673,35 @@ inline void add_values(
         softmax.totals[0] += weights[1];
         simdgroup_half8x8 left = left_from(weights, thread_);
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[144]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[144]), 72u);
             softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[145]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[145]), 72u);
             softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[146]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[146]), 72u);
             softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[147]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[147]), 72u);
             softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[148]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[148]), 72u);
             softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[149]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[149]), 72u);
             softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[150]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[150]), 72u);
             softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[151]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[151]), 72u);
             softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
         }
     }
@@ -707,35 +713,35 @@ inline void add_values(
         softmax.totals[0] += weights[1];
         simdgroup_half8x8 left = left_from(weights, thread_);
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[216]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[216]), 72u);
             softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[217]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[217]), 72u);
             softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[218]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[218]), 72u);
             softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[219]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[219]), 72u);
             softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[220]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[220]), 72u);
             softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[221]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[221]), 72u);
             softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[222]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[222]), 72u);
             softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
         }
         {
-            simdgroup_half8x8 values = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&value_tile[223]), 72u, false);
+            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[223]), 72u);
             softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
         }
     }

@@ -61,9 +61,15 @@ inline array<simdgroup_half8x8, 4> zero_half8x8_x4() {
     return value;
 }
 
-inline simdgroup_half8x8 load_threadgroup_matrix(threadgroup const half* start, uint stride, bool column_major) {
+inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
     simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride);
+    return result;
+}
+
+inline simdgroup_half8x8 load_threadgroup_columns(threadgroup const half* start, uint stride) {
+    simdgroup_half8x8 result;
+    simdgroup_load(result, start, stride, ulong2(0, 0), true);
     return result;
 }
 
@@ -278,33 +284,33 @@ kernel void main_(
         loads = fetch(first_token, first_row, min(step_1 + 1u, params.steps - 1u), thread_, params, weight_data, table);
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 0u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 0u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 0u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 0u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 0u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 0u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 0u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 0u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 0u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 0u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 0u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 0u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 0u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 0u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 0u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 0u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -313,33 +319,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 1u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 1u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 1u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 1u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 1u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 1u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 1u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 1u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 1u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 1u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 1u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 1u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 1u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 1u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 1u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 1u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -348,33 +354,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 2u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 2u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 2u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 2u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 2u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 2u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 2u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 2u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 2u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 2u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 2u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 2u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 2u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 2u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 2u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 2u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -383,33 +389,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 3u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 3u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 3u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 3u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 3u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 3u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 3u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 3u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 3u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 3u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 3u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 3u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 3u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 3u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 3u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 3u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -418,33 +424,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 4u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 4u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 4u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 4u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 4u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 4u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 4u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 4u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 4u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 4u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 4u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 4u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 4u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 4u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 4u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 4u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -453,33 +459,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 5u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 5u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 5u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 5u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 5u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 5u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 5u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 5u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 5u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 5u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 5u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 5u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 5u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 5u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 5u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 5u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -488,33 +494,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 6u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 6u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 6u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 6u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 6u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 6u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 6u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 6u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 6u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 6u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 6u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 6u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 6u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 6u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 6u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 6u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);
@@ -523,33 +529,33 @@ kernel void main_(
         }
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
-            x[0] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 7u]), 72u, false);
-            x[1] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 7u]), 72u, false);
-            x[2] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 7u]), 72u, false);
-            x[3] = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 7u]), 72u, false);
+            x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 7u]), 72u);
+            x[1] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 8u) * 9u + 7u]), 72u);
+            x[2] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 16u) * 9u + 7u]), 72u);
+            x[3] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 24u) * 9u + 7u]), 72u);
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 7u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 0u) * 9u + 7u]), 72u);
                 sums[0][0] = multiply_accumulate(x[0], weights, sums[0][0]);
                 sums[1][0] = multiply_accumulate(x[1], weights, sums[1][0]);
                 sums[2][0] = multiply_accumulate(x[2], weights, sums[2][0]);
                 sums[3][0] = multiply_accumulate(x[3], weights, sums[3][0]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 7u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 8u) * 9u + 7u]), 72u);
                 sums[0][1] = multiply_accumulate(x[0], weights, sums[0][1]);
                 sums[1][1] = multiply_accumulate(x[1], weights, sums[1][1]);
                 sums[2][1] = multiply_accumulate(x[2], weights, sums[2][1]);
                 sums[3][1] = multiply_accumulate(x[3], weights, sums[3][1]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 7u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 16u) * 9u + 7u]), 72u);
                 sums[0][2] = multiply_accumulate(x[0], weights, sums[0][2]);
                 sums[1][2] = multiply_accumulate(x[1], weights, sums[1][2]);
                 sums[2][2] = multiply_accumulate(x[2], weights, sums[2][2]);
                 sums[3][2] = multiply_accumulate(x[3], weights, sums[3][2]);
             }
             {
-                simdgroup_half8x8 weights = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 7u]), 72u, true);
+                simdgroup_half8x8 weights = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&weight_tile[(row + 24u) * 9u + 7u]), 72u);
                 sums[0][3] = multiply_accumulate(x[0], weights, sums[0][3]);
                 sums[1][3] = multiply_accumulate(x[1], weights, sums[1][3]);
                 sums[2][3] = multiply_accumulate(x[2], weights, sums[2][3]);

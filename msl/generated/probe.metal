@@ -10,15 +10,15 @@
 
 using namespace metal;
 
-inline simdgroup_half8x8 load_threadgroup_matrix(threadgroup const half* start, uint stride, bool column_major) {
+inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
     simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride);
     return result;
 }
 
-inline simdgroup_float8x8 load_threadgroup_matrix(threadgroup const float* start, uint stride, bool column_major) {
+inline simdgroup_float8x8 load_threadgroup_rows(threadgroup const float* start, uint stride) {
     simdgroup_float8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride);
     return result;
 }
 
@@ -34,9 +34,9 @@ kernel void main_(
         floats[i] = float(i);
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    simdgroup_half8x8 left = load_threadgroup_matrix(&halves[0], 8u, false);
-    simdgroup_half8x8 right = load_threadgroup_matrix(&halves[0], 8u, false);
-    simdgroup_float8x8 result = load_threadgroup_matrix(&floats[0], 8u, false);
+    simdgroup_half8x8 left = load_threadgroup_rows(&halves[0], 8u);
+    simdgroup_half8x8 right = load_threadgroup_rows(&halves[0], 8u);
+    simdgroup_float8x8 result = load_threadgroup_rows(&floats[0], 8u);
     held[lane * 2u + 0u] = float(left.thread_elements()[0]);
     held[lane * 2u + 1u] = float(left.thread_elements()[1]);
     held[256u + lane * 2u + 0u] = float(right.thread_elements()[0]);

@@ -87,15 +87,16 @@ func (em *emitter) matrixFunction(e *ir.Builtin) code {
 func (em *emitter) loadMatrix(e *ir.Builtin) code {
 	element := e.T.(ir.Fragment).Elem
 	space := spaceNames[spaceOf(e.Args[0].(*ir.AddressOf).Place)]
-	h := helper{
-		name:   "load_" + space + "_matrix",
-		result: e.T,
-		params: fmt.Sprintf("%s const %s* start, uint stride, bool column_major", space, scalarNames[element]),
+	h := helper{name: "load_" + space + "_rows", result: e.T, params: fmt.Sprintf("%s const %s* start, uint stride", space, scalarNames[element])}
+	// The flag reaches simdgroup_load as a literal, the only form that is known to compile.
+	transposing := ""
+	if e.Args[2].(*ir.Literal).Bits != 0 {
+		h.name, transposing = "load_"+space+"_columns", ", ulong2(0, 0), true"
 	}
 	start, stride := em.matrixAddress(e.Args[0], e.Args[1], e.Args[3], element)
 	return call(em.define(h, func() string {
-		return em.typeName(e.T) + " result;\nsimdgroup_load(result, start, stride, ulong2(0, 0), column_major);\nreturn result;"
-	}), start, stride, em.expr(e.Args[2]))
+		return em.typeName(e.T) + " result;\nsimdgroup_load(result, start, stride" + transposing + ");\nreturn result;"
+	}), start, stride)
 }
 
 var spaceNames = map[ir.Space]string{ir.StorageSpace: "device", ir.WorkgroupSpace: "threadgroup"}

@@ -29,15 +29,21 @@ inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_
     return result;
 }
 
-inline simdgroup_half8x8 load_device_matrix(device const half* start, uint stride, bool column_major) {
+inline simdgroup_half8x8 load_device_rows(device const half* start, uint stride) {
     simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride);
     return result;
 }
 
-inline simdgroup_half8x8 load_threadgroup_matrix(threadgroup const half* start, uint stride, bool column_major) {
+inline simdgroup_half8x8 load_threadgroup_columns(threadgroup const half* start, uint stride) {
     simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), column_major);
+    simdgroup_load(result, start, stride, ulong2(0, 0), true);
+    return result;
+}
+
+inline simdgroup_half8x8 load_device_columns(device const half* start, uint stride) {
+    simdgroup_half8x8 result;
+    simdgroup_load(result, start, stride, ulong2(0, 0), true);
     return result;
 }
 
@@ -62,9 +68,9 @@ kernel void main_(
     simdgroup_float8x8 carried = make_filled_simdgroup_matrix<float, 8, 8>(0.0f);
     tiles[1][i] = b[i];
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    simdgroup_half8x8 left = load_device_matrix(&a[0], params.stride, false);
-    simdgroup_half8x8 right = load_threadgroup_matrix(reinterpret_cast<threadgroup half*>(&tiles[1][2u * i]), 24u, true);
-    right.thread_elements()[1] = left.thread_elements()[0] + load_device_matrix(reinterpret_cast<device const half*>(&b[1]), (params.stride + 1u) * 8u, true).thread_elements()[i % 2u];
+    simdgroup_half8x8 left = load_device_rows(&a[0], params.stride);
+    simdgroup_half8x8 right = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&tiles[1][2u * i]), 24u);
+    right.thread_elements()[1] = left.thread_elements()[0] + load_device_columns(reinterpret_cast<device const half*>(&b[1]), (params.stride + 1u) * 8u).thread_elements()[i % 2u];
     Sums sums = fresh();
     sums.parts[1] = make_filled_simdgroup_matrix<float, 8, 8>(c[0]);
     accumulate(sums.parts[1], left, right);
