@@ -17,7 +17,7 @@ const (
 )
 
 // multiplyPacked records packed_matmul.metal, and reports whether the product and the device suit it.
-// bfloat has the range of f32, so it takes any weights and any tokens unscaled.
+// bfloat has the range of f32, so nothing is scaled. Only tokens past 1e34 can overflow the sum of a group.
 func (o *op) multiplyPacked(p product) bool {
 	// A token that is split over two columns keeps 16 bits. That costs nothing while one tile holds them all.
 	split, columns := p.precise || 2*p.tokens() <= packedTileColumns, p.tokens()

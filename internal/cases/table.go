@@ -23,9 +23,21 @@ var SelfTest = []Case{
 	{"norm", Norm{Rows: 2, Width: 256, Weighted: true, Out: hal.F16}},
 }
 
+// MetalSelfTest adds the other kernels of a decoder, since Apple's compiler might refuse any one of them.
+var MetalSelfTest = slices.Concat(SelfTest, []Case{
+	{"matmul_dense", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128, Format: quant.BF16}}},
+	{"attention_decode", Attention{Queries: 1, Keys: 200, Positions: []int{150}, Heads: 2, KeyHeads: 1, Width: 64, Causal: true}},
+	{"rotate_in_place", Rotate{Tokens: 2, Heads: 2, Width: 64, Pairs: 32, Norm: true, Weighted: true, InPlace: true}},
+	{"swiglu", SwiGLU{Rows: 2, Width: 64}},
+	{"embed", Embed{Tokens: 2, Matrix: Matrix{N: 64, K: 128}}},
+	{"argmax", Argmax{Rows: 1, Width: 500}},
+	{"copy", Copy{Shape: []int{7}, From: hal.F32, To: hal.F16, Target: odd}},
+})
+
 // Check is what `weft check` runs: each kernel, and each of its paths.
 var Check = []Case{
 	{"matmul_affine4_m1", MatMul{M: 1, Matrix: Matrix{N: 1024, K: 1024}}},
+	{"matmul_affine4_m3", MatMul{M: 3, Matrix: Matrix{N: 256, K: 512}, Bias: true}},
 	{"matmul_affine4_m8", MatMul{M: 8, Matrix: Matrix{N: 1024, K: 1024}}},
 	{"matmul_affine4_m128", MatMul{M: 128, Matrix: Matrix{N: 256, K: 512}}},
 	{"matmul_affine4_rows", MatMul{M: 3, Matrix: Matrix{N: 100, K: 512, Scales: quant.F16}}},
@@ -37,6 +49,7 @@ var Check = []Case{
 	{"attention_decode", Attention{Queries: 1, Keys: 1024, Positions: []int{700}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},
 	{"add_norm", Norm{Rows: 64, Width: 1024, Residual: true, Weighted: true}},
 	{"rotate", Rotate{Tokens: 64, Heads: 8, Width: 128, Pairs: 64, Norm: true, Weighted: true}},
+	{"rotate_in_place", Rotate{Tokens: 64, Heads: 8, Width: 64, Pairs: 32, InPlace: true}},
 	{"append", Rotate{Tokens: 7, Cache: 32, Positions: []int{11}, Heads: 4, Width: 64, Pairs: 32}},
 	{"swiglu", SwiGLU{Rows: 64, Width: 1024}},
 	{"embed", Embed{Tokens: 64, Matrix: Matrix{N: 512, K: 256}}},
@@ -97,7 +110,7 @@ var attentionEdges = []Case{
 	{"decode_wide", Attention{Queries: 1, Keys: 77, Heads: 8, KeyHeads: 1, Width: 256, Q: hal.F16, Out: hal.F16}},
 	{"decode_width_80", Attention{Queries: 2, Keys: 9000, Heads: 1, KeyHeads: 1, Width: 80}},
 	{"decode_queries_without_keys", Attention{Queries: 4, Keys: 2, Heads: 2, KeyHeads: 2, Width: 8, Causal: true}},
-	{"rotate_in_place", Rotate{Sequences: 2, Tokens: 5, Positions: []int{3, 9000}, Heads: 3, Width: 64, Pairs: 32, InPlace: true, X: hal.F16, View: panel}},
+	{"rotate_in_place_in_a_panel", Rotate{Sequences: 2, Tokens: 5, Positions: []int{3, 9000}, Heads: 3, Width: 64, Pairs: 32, InPlace: true, X: hal.F16, View: panel}},
 	{"rotate_part_of_a_head", Rotate{Tokens: 9, Heads: 2, Width: 256, Pairs: 27, Norm: true, Scale: 0.125}},
 	{"rotate_norm_alone", Rotate{Tokens: 3, Heads: 5, Width: 80, Norm: true, Weighted: true, Out: hal.F16}},
 	{"rotate_odd_views", Rotate{Tokens: 4, Heads: 3, Width: 10, Pairs: 5, Norm: true, Weighted: true, View: odd}},

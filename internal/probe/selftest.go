@@ -41,9 +41,13 @@ func (all outcomes) blameKernels() bool {
 func selfTest(ctx context.Context, info driver.Info, opened driver.Device, caps driver.Capabilities) outcomes {
 	device := borrow(info, opened, caps)
 	defer device.Close()
-	all := make(outcomes, len(cases.SelfTest))
+	table := cases.SelfTest
+	if caps.MSL {
+		table = cases.MetalSelfTest
+	}
+	all := make(outcomes, len(table))
 	var running sync.WaitGroup
-	for i, c := range cases.SelfTest {
+	for i, c := range table {
 		running.Go(func() {
 			programs, err := runCase(ctx, device, c.Problem)
 			if at := slices.IndexFunc(programs, cases.UsesMatrixUnits); at >= 0 {

@@ -149,6 +149,9 @@ func TestMetalGivesWay(t *testing.T) {
 		{"failing-command-buffer", nil, "a command buffer failed"},
 		{"m1", []string{"METALSIM_FAIL_SOURCE=kernel"}, "builds no kernel"},
 		{"m1", []string{"METALSIM_SKIP_SOURCE=kernel"}, "the self-test failed"},
+		{"m1", []string{"METALSIM_FAIL_SOURCE=keys_per_split"}, "building attention/decode.wgsl"},
+		{"m1", []string{"METALSIM_SKIP_SOURCE=sigmoid("}, "swiglu: output 0"},
+		{"m1", []string{"METALSIM_FAIL_SOURCE=device uchar*"}, "rotate_in_place"},
 		{"m1", []string{"METALSIM_MEMORY=1000"}, "out of memory"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
