@@ -7,7 +7,9 @@ source "$(dirname "$0")/common.sh"
 
 read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
 read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
-read -ra gpu_packages <<<"${WEFT_TEST_PACKAGES:-. ./cmd/... ./tests/language ./tests/parity ./hal/... ./internal/probe ./kernels/... ./chain/... ./model/...}"
+on_any_gpu='. ./cmd/... ./tests/language ./tests/parity ./hal ./internal/probe ./kernels/... ./chain/... ./model/...'
+read -ra on_vulkan <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/vulkan/...}"
+read -ra on_metal <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/metal}"
 read -ra parity_packages <<<"${WEFT_TEST_PACKAGES:-./tests/parity ./chain}"
 
 # Metal has steps of its own, which bring the emulator.
@@ -50,7 +52,7 @@ step_debian() {
 on_width() {
 	heading "The GPU packages on conda-forge's lavapipe, with subgroups of $(($1 / 32))"
 	use_current_lavapipe "$1"
-	go_test "${gpu_packages[@]}"
+	go_test "${on_vulkan[@]}"
 }
 step_subgroups4() { on_width 128; }
 step_subgroups8() { on_width 256; }
@@ -72,7 +74,7 @@ step_validation() {
 		"$vulkan_tools/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json" >"$scratch/layer.json"
 	export VK_LAYER_PATH=$scratch VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
 	export VK_KHRONOS_VALIDATION_VALIDATE_SYNC=true VK_KHRONOS_VALIDATION_REPORT_FLAGS=error,warn,perf
-	go_test "${gpu_packages[@]}"
+	go_test "${on_vulkan[@]}"
 }
 
 # use_metal PROFILE LANES runs only the Metal backend, without cgo, on the emulator.
@@ -91,7 +93,7 @@ step_metal_table() {
 step_metal() {
 	heading "The GPU packages on an emulated M1"
 	use_metal m1 ascending
-	go_test "${gpu_packages[@]}"
+	go_test "${on_metal[@]}"
 }
 
 step_metal_descending() {

@@ -19,7 +19,7 @@ type text struct {
 }
 
 var (
-	commentOrString = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)|"(?:\\.|[^"\\\n])*"`)
+	commentOrString = regexp.MustCompile(`//.*|(?s:/\*.*?(?:\*/|$))|"(?:\\.|[^"\\\n])*"`)
 	kernelWord      = regexp.MustCompile(`\bkernel\b`)
 	directive       = regexp.MustCompile(`^\s*#\s*(\w*)\s*(.*?)\s*$`)
 )
