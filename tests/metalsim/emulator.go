@@ -68,7 +68,7 @@ func newBuilder(arch string) (*builder, error) {
 	b := &builder{arch: arch}
 	var err error
 	if b.clang, err = compiler.FindClang(); err != nil {
-		return nil, fmt.Errorf("%w: %w (Debian: apt-get install clang-19 libclang-rt-19-dev)", ErrUnavailable, err)
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	if b.root, err = findRoot(); err != nil {
 		return nil, err

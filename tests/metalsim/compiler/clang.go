@@ -31,7 +31,7 @@ func FindClang() (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("the Metal emulator needs clang (on Debian, the packages clang-19 and libclang-rt-19-dev), and found none of %s",
+	return "", fmt.Errorf("MSL needs clang (on Debian, the packages clang-19 and libclang-rt-19-dev), and found none of %s",
 		strings.Join(clangNames, ", "))
 }
 

@@ -112,8 +112,10 @@ void metalsim_undefined(const char* what) { fail(std::string("undefined behaviou
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are the sanitizers' own hooks.
 
-// Without llvm-symbolizer, addr2line finds the lines.
-const char* __asan_default_options() { return "detect_leaks=0:allow_addr2line=1:use_sigaltstack=0"; }
+// addr2line comes with the linker. Debian's runtime would otherwise insist on llvm-symbolizer, which does not.
+const char* __asan_default_options() {
+    return "detect_leaks=0:external_symbolizer_path=/usr/bin/addr2line:use_sigaltstack=0";
+}
 
 void __ubsan_get_current_report_data(const char** kind, const char** message, const char** file, unsigned* line,
                                      unsigned* column, char** address);
