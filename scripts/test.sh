@@ -58,6 +58,12 @@ step_subgroups4() { on_width 128; }
 step_subgroups8() { on_width 256; }
 step_subgroups16() { on_width 512; }
 
+step_matrices() {
+	heading "Parity on the matrix units of conda-forge's lavapipe"
+	use_current_lavapipe 256
+	go_test "${parity_packages[@]}"
+}
+
 step_driver_validation() {
 	heading "The Vulkan driver under the system's validation layer"
 	use_lavapipe /usr
@@ -177,7 +183,7 @@ quick_tier() {
 		heading "Skipped: the run under the validation layer, which needs the layer and lavapipe"
 	fi
 	if lavapipe "$vulkan_tools" >/dev/null; then
-		run_steps subgroups8
+		run_steps matrices
 	else
 		heading "Skipped: the matrix kernels on conda-forge's lavapipe, which 'make tools' installs"
 	fi

@@ -16,23 +16,19 @@ import (
 
 var clangNames = []string{"clang++-19", "clang++-20", "clang++-18", "clang++"}
 
-// FindClang returns the path of $METALSIM_CLANG, or else of the first clang++ of a version that is
-// known to work.
+// FindClang returns the path of $METALSIM_CLANG, or else of the first clang++ that is found. Version 19 is the tested one.
 func FindClang() (string, error) {
+	names := clangNames
 	if name := os.Getenv("METALSIM_CLANG"); name != "" {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			return "", fmt.Errorf("METALSIM_CLANG: %w", err)
-		}
-		return path, nil
+		names = []string{name}
 	}
-	for _, name := range clangNames {
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("MSL needs clang (on Debian, the packages clang-19 and libclang-rt-19-dev), and found none of %s",
-		strings.Join(clangNames, ", "))
+	return "", fmt.Errorf("clang is missing: there is no %s (Debian: apt-get install clang-19 libclang-rt-19-dev)",
+		strings.Join(names, " or "))
 }
 
 // languageFlags give C++ the arithmetic of MSL.
