@@ -18,17 +18,16 @@ var clangNames = []string{"clang++-19", "clang++-20", "clang++-18", "clang++"}
 
 // FindClang returns the path of $METALSIM_CLANG, or else of the first clang++ that is found. Version 19 is the tested one.
 func FindClang() (string, error) {
-	names := clangNames
+	names, sought := clangNames, strings.Join(clangNames, " or ")
 	if name := os.Getenv("METALSIM_CLANG"); name != "" {
-		names = []string{name}
+		names, sought = []string{name}, name+", which METALSIM_CLANG names"
 	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("clang is missing: there is no %s (Debian: apt-get install clang-19 libclang-rt-19-dev)",
-		strings.Join(names, " or "))
+	return "", fmt.Errorf("clang is missing: there is no %s (Debian: apt-get install clang-19 libclang-rt-19-dev)", sought)
 }
 
 // languageFlags give C++ the arithmetic of MSL.
