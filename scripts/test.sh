@@ -58,10 +58,11 @@ step_subgroups4() { on_width 128; }
 step_subgroups8() { on_width 256; }
 step_subgroups16() { on_width 512; }
 
+# lavapipe takes seconds to compile each matrix kernel, so the quick tier tries few.
 step_matrices() {
-	heading "Parity on the matrix units of conda-forge's lavapipe"
+	heading "The main matmuls and attentions on the matrix units of conda-forge's lavapipe"
 	use_current_lavapipe 256
-	go_test "${parity_packages[@]}"
+	go_test -run 'TestNoFeatureIsMasked|TestTable/vulkan/cases/(matmul_affine4|attention_full|attention_causal)' ./tests/parity
 }
 
 step_driver_validation() {
