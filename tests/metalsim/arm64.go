@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // Arm64Prefix is where Debian keeps the libraries for arm64, which qemu needs as $QEMU_LD_PREFIX.
@@ -26,7 +28,7 @@ func FindQemu() (string, error) {
 
 // arm64Flags returns what makes clang build for arm64 on another architecture.
 func arm64Flags(clang string) ([]string, error) {
-	if !exists(filepath.Join(Arm64Prefix, "include", "c++")) {
+	if !cache.Exists(filepath.Join(Arm64Prefix, "include", "c++")) {
 		return nil, missingForArm64("the C++ library")
 	}
 	// Clang prints a path if it finds the program, and otherwise the bare name.

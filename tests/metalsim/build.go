@@ -2,7 +2,6 @@ package metalsim
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/tests/metalsim/compiler"
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // builder builds the emulator's parts into the cache.
@@ -45,7 +45,7 @@ func (b *builder) library(ctx context.Context) (string, error) {
 }
 
 func (b *builder) compiler(ctx context.Context) (string, error) {
-	inputs := b.sources("cmd/mslc/*.go", "compiler/*.go", "check/*.go", "../../go.mod")
+	inputs := b.sources("cmd/mslc/*.go", "compiler/*.go", "check/*.go", "internal/cache/*.go", "../../go.mod")
 	return b.cached("mslc", inputs, []string{runtime.Version()}, func(output string) *exec.Cmd {
 		// The cache of kernels is keyed on this program's bytes, so they must not depend on the checkout.
 		cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", output, "./cmd/mslc")
@@ -79,37 +79,22 @@ func (b *builder) sources(patterns ...string) []string {
 	return files
 }
 
-// cached returns the path of a file that depends only on its inputs and its
-// recipe. If it is missing, a command in the root makes it. The file appears
-// whole, by a rename, so that processes can share the cache.
+// cached returns the path of a file that depends only on its inputs and its recipe. If it is missing, a command in the root makes it.
 func (b *builder) cached(name string, inputs, recipe []string, command func(output string) *exec.Cmd) (string, error) {
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%q\n", recipe)
+	files := cache.Snapshot{}
 	for _, input := range inputs {
-		content, err := os.ReadFile(filepath.Join(b.root, input))
-		if err != nil {
+		var err error
+		if files[input], err = os.ReadFile(filepath.Join(b.root, input)); err != nil {
 			return "", err
 		}
-		fmt.Fprintf(digest, "%q %d\n%s", input, len(content), content)
 	}
-	path := filepath.Join(b.cache, "tools", fmt.Sprintf("%.16x-%s", digest.Sum(nil), name))
-	if exists(path) {
-		return path, nil
-	}
-
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	scratch, err := os.MkdirTemp(filepath.Dir(path), "building-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	output := filepath.Join(scratch, name)
-	cmd := command(output)
-	cmd.Dir = b.root
-	if log, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, log)
-	}
-	return path, os.Rename(output, path)
+	key := cache.Digest(fmt.Sprintf("%q", recipe), files.Digest())
+	return cache.Entry(filepath.Join(b.cache, "tools"), key+"-"+name, func(output string) error {
+		cmd := command(output)
+		cmd.Dir = b.root
+		if log, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, log)
+		}
+		return nil
+	})
 }

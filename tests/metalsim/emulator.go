@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/weft/weft/tests/metalsim/compiler"
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // The variables that differ from one run to the next.
@@ -70,7 +71,7 @@ func newBuilder(arch string) (*builder, error) {
 	if b.clang, err = compiler.FindClang(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	if b.root, err = findRoot(); err != nil {
+	if b.root, err = FindRoot(); err != nil {
 		return nil, err
 	}
 	if b.cache, err = compiler.DefaultCache(); err != nil {
@@ -84,8 +85,8 @@ func newBuilder(arch string) (*builder, error) {
 	return b, nil
 }
 
-// findRoot returns $METALSIM_ROOT, or else tests/metalsim of the checkout that holds the working directory.
-func findRoot() (string, error) {
+// FindRoot returns $METALSIM_ROOT, or else tests/metalsim of the checkout that holds the working directory.
+func FindRoot() (string, error) {
 	if root := os.Getenv("METALSIM_ROOT"); root != "" {
 		return filepath.Abs(root)
 	}
@@ -95,7 +96,7 @@ func findRoot() (string, error) {
 	}
 	for {
 		root := filepath.Join(dir, "tests", "metalsim")
-		if exists(root) {
+		if cache.Exists(root) {
 			return root, nil
 		}
 		if dir == filepath.Dir(dir) {
@@ -103,9 +104,4 @@ func findRoot() (string, error) {
 		}
 		dir = filepath.Dir(dir)
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

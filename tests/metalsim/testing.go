@@ -3,6 +3,7 @@ package metalsim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/weft/weft/tests/metalsim/compiler"
 )
 
 // settings are the variables that change what the emulator does.
@@ -49,6 +52,16 @@ func Require(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Clang returns the path of clang. Without one it skips the test, unless CI is "true".
+func Clang(t testing.TB) string {
+	t.Helper()
+	clang, err := compiler.FindClang()
+	if err != nil {
+		Require(t, fmt.Errorf("%w: %w", ErrUnavailable, err))
+	}
+	return clang
 }
 
 // presence returns the variables that make the emulator present, of which the script run leaves none to set.

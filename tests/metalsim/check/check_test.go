@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/tests/metalsim"
 	"github.com/weft/weft/tests/metalsim/check"
 	"github.com/weft/weft/tests/metalsim/compiler"
 )
@@ -22,12 +23,7 @@ type checker struct {
 }
 
 func newChecker(t testing.TB) checker {
-	clang, err := compiler.FindClang()
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skipf("clang++ is missing: %v", err)
-	}
-	require.NoError(t, err)
-	cache := t.TempDir()
+	clang, cache := metalsim.Clang(t), t.TempDir()
 	rewriter, err := compiler.New(compiler.Config{Root: "..", Cache: cache})
 	require.NoError(t, err)
 	c := checker{check.Config{Clang: clang, Include: filepath.Join("..", "include"), Cache: cache}, rewriter}

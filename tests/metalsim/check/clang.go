@@ -2,15 +2,14 @@ package check
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // clang runs the compiler that a Config names.
@@ -88,23 +87,17 @@ func (c clang) precompiledHeader(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(c.Cache, "check-"+key+".pch")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	if err := os.MkdirAll(c.Cache, 0o755); err != nil {
-		return "", err
-	}
-	// clang renames its output into place, so another process never reads half of it.
-	flags := append(c.headerFlags(), "-fpch-instantiate-templates", "-o", path, "-x", "c++-header", "-")
-	_, faults, err := c.run(ctx, "#include <"+standardHeader+">\n", flags...)
-	if len(faults) > 0 {
-		err = errors.New(faults[0].String())
-	}
-	if err != nil {
-		return "", fmt.Errorf("precompile %s: %w", standardHeader, err)
-	}
-	return path, nil
+	return cache.Entry(c.Cache, "check-"+key+".pch", func(path string) error {
+		flags := append(c.headerFlags(), "-fpch-instantiate-templates", "-o", path, "-x", "c++-header", "-")
+		_, faults, err := c.run(ctx, "#include <"+standardHeader+">\n", flags...)
+		if len(faults) > 0 {
+			err = errors.New(faults[0].String())
+		}
+		if err != nil {
+			return fmt.Errorf("precompile %s: %w", standardHeader, err)
+		}
+		return nil
+	})
 }
 
 // headerKey is a digest of all that the precompiled header depends on.
@@ -117,19 +110,9 @@ func (c clang) headerKey() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	digest := sha256.New()
-	fmt.Fprintln(digest, program, info.Size(), info.ModTime().UnixNano(), c.Version, languageFlags, c.headerFlags())
-	headers := os.DirFS(c.Include)
-	err = fs.WalkDir(headers, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := fs.ReadFile(headers, name)
-		fmt.Fprintf(digest, "%q %d %s", name, len(content), content)
-		return err
-	})
+	headers, err := cache.TakeSnapshot(c.Include)
 	if err != nil {
-		return "", fmt.Errorf("read the headers in %s: %w", c.Include, err)
+		return "", err
 	}
-	return fmt.Sprintf("%x", digest.Sum(nil)[:12]), nil
+	return cache.Digest(program, info.Size(), info.ModTime().UnixNano(), c.Version, languageFlags, c.headerFlags(), headers.Digest()), nil
 }

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/weft/weft/tests/metalsim/check"
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // Config says where a Compiler finds and keeps things.
@@ -43,11 +44,23 @@ func (e *Error) Error() string { return e.diagnostics }
 // A Compiler is safe for concurrent use.
 type Compiler struct {
 	root, cache, clang string
-	headers            snapshot
+	headers            cache.Snapshot
 	// toolchain is a digest of clang and the headers.
 	toolchain string
 	// program returns a digest of the running program, which holds the rewriter and the check's rules.
 	program func() (string, error)
+}
+
+// DefaultCache returns $METALSIM_CACHE, or else the folder weft-metalsim in the user's cache.
+func DefaultCache() (string, error) {
+	if folder := os.Getenv("METALSIM_CACHE"); folder != "" {
+		return filepath.Abs(folder)
+	}
+	folder, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("set METALSIM_CACHE: %w", err)
+	}
+	return filepath.Join(folder, "weft-metalsim"), nil
 }
 
 // New finds clang and reads the headers.
@@ -69,10 +82,10 @@ func New(config Config) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.headers, err = takeSnapshot(filepath.Join(c.root, "include")); err != nil {
+	if c.headers, err = cache.TakeSnapshot(filepath.Join(c.root, "include")); err != nil {
 		return nil, err
 	}
-	c.toolchain = digest(c.clang, clang.Size(), clang.ModTime().Unix(), c.headers.digest())
+	c.toolchain = cache.Digest(c.clang, clang.Size(), clang.ModTime().Unix(), c.headers.Digest())
 	return c, nil
 }
 
@@ -97,7 +110,7 @@ func (c *Compiler) Compile(ctx context.Context, source string, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	name := digest(program, c.toolchain, c.cache, runFlags(options), source) + ".json"
+	name := cache.Digest(program, c.toolchain, c.cache, runFlags(options), source) + ".json"
 	path, err := c.cached("libraries", name, func(path string) error {
 		library, err := c.compile(ctx, source, options)
 		if err != nil {
@@ -117,7 +130,7 @@ func (c *Compiler) Compile(ctx context.Context, source string, options Options) 
 		return nil, err
 	}
 	var library Library
-	if json.Unmarshal(record, &library) != nil || !exists(library.Object) { // the cache was damaged or pruned
+	if json.Unmarshal(record, &library) != nil || !cache.Exists(library.Object) { // the cache was damaged or pruned
 		return c.compile(ctx, source, options)
 	}
 	return &library, nil
@@ -129,7 +142,7 @@ func (c *Compiler) compile(ctx context.Context, source string, options Options) 
 		return nil, err
 	}
 	// A precompiled header names its sources by their paths, so they too live in the cache.
-	include, err := c.cached("include", c.headers.digest(), c.headers.write)
+	include, err := c.cached("include", c.headers.Digest(), c.headers.Write)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +169,7 @@ func (c *Compiler) compile(ctx context.Context, source string, options Options) 
 // build nothing again.
 func (c *Compiler) build(ctx context.Context, text, include string, options Options) (string, error) {
 	flags := append(runFlags(options), "-isystem", include, "-fdebug-prefix-map="+include+"="+libraryFolder)
-	return c.cached("objects", digest(c.toolchain, flags, linkFlags, text)+".so", func(path string) error {
+	return c.cached("objects", cache.Digest(c.toolchain, flags, linkFlags, text)+".so", func(path string) error {
 		header, err := c.precompiledHeader(ctx, include, flags)
 		if err != nil {
 			return err
@@ -170,7 +183,7 @@ func (c *Compiler) build(ctx context.Context, text, include string, options Opti
 var linkFlags = []string{"-shared", "-nostartfiles", "-nostdlib++", "-nolibc", "--rtlib=compiler-rt", "--unwindlib=none"}
 
 func (c *Compiler) precompiledHeader(ctx context.Context, include string, flags []string) (string, error) {
-	return c.cached("headers", digest(c.toolchain, flags)+".pch", func(path string) error {
+	return c.cached("headers", cache.Digest(c.toolchain, flags)+".pch", func(path string) error {
 		_, err := c.runClang(ctx, "", slices.Concat(flags, []string{
 			"-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates",
 			"-o", path, "-x", "c++-header", filepath.Join(include, "metal_stdlib"),
@@ -180,4 +193,9 @@ func (c *Compiler) precompiledHeader(ctx context.Context, include string, flags 
 		}
 		return nil
 	})
+}
+
+// cached is cache.Entry, in the folder for one kind of entry.
+func (c *Compiler) cached(kind, name string, create func(path string) error) (string, error) {
+	return cache.Entry(filepath.Join(c.cache, kind), name, create)
 }

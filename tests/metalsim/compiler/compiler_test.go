@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/tests/metalsim"
 	"github.com/weft/weft/tests/metalsim/compiler"
 )
 
@@ -22,9 +23,7 @@ func newCompiler(t *testing.T, config compiler.Config) *compiler.Compiler {
 	if runtime.GOOS != "linux" {
 		t.Skip("the emulator needs Linux")
 	}
-	if _, err := compiler.FindClang(); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	metalsim.Clang(t)
 	c, err := compiler.New(config)
 	require.NoError(t, err)
 	return c

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/weft/weft/tests/metalsim/internal/cache"
 )
 
 // The worker is linked with the sanitizers' runtime, which kernels call, but is not itself
@@ -21,11 +23,11 @@ var (
 
 // Worker returns the path of the program that runs kernels, and builds it if it is not in the cache.
 func (c *Compiler) Worker(ctx context.Context) (string, error) {
-	files, err := takeSnapshot(filepath.Join(c.root, "gpu"))
+	files, err := cache.TakeSnapshot(filepath.Join(c.root, "gpu"))
 	if err != nil {
 		return "", err
 	}
-	sources := snapshot{"include/metalsim/abi.h": c.headers["metalsim/abi.h"]}
+	sources := cache.Snapshot{"include/metalsim/abi.h": c.headers["metalsim/abi.h"]}
 	for name, content := range files {
 		if path.Ext(name) == ".h" || path.Dir(name) == "worker" {
 			sources["gpu/"+name] = content
@@ -33,9 +35,9 @@ func (c *Compiler) Worker(ctx context.Context) (string, error) {
 	}
 
 	flags := slices.Concat(workerFlags, processorFlags())
-	return c.cached("workers", digest(c.toolchain, flags, workerLinkFlags, sources.digest()), func(program string) error {
+	return c.cached("workers", cache.Digest(c.toolchain, flags, workerLinkFlags, sources.Digest()), func(program string) error {
 		folder := program + "-sources"
-		if err := sources.write(folder); err != nil {
+		if err := sources.Write(folder); err != nil {
 			return err
 		}
 		// As one unit, the standard library is parsed once, and calls between the files are inlined.

@@ -4,7 +4,6 @@ package mtl
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -18,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/tests/metalsim/compiler"
+	"github.com/weft/weft/tests/metalsim"
 )
 
 // A callee sees registers, not types. So these tests give each method of the
@@ -102,11 +101,7 @@ func bindCallees(t testing.TB) callLog {
 }
 
 func buildLibrary(t testing.TB, source string) uintptr {
-	clang, err := compiler.FindClang()
-	if err != nil {
-		require.NotEqual(t, "true", os.Getenv("CI"), "needs clang: %v", err)
-		t.Skipf("needs clang: %v", err)
-	}
+	clang := metalsim.Clang(t)
 	path := filepath.Join(t.TempDir(), "callees.so")
 	build := exec.Command(clang, "-x", "c", "-", "-O1", "-shared", "-fPIC", "-o", path)
 	if runtime.GOOS == "linux" {

@@ -1,4 +1,5 @@
-package compiler
+// Package cache keeps what the emulator builds, by content, in a folder that processes can share.
+package cache
 
 import (
 	"crypto/sha256"
@@ -10,25 +11,12 @@ import (
 	"slices"
 )
 
-// DefaultCache returns $METALSIM_CACHE, or else the folder weft-metalsim in the user's cache.
-func DefaultCache() (string, error) {
-	if folder := os.Getenv("METALSIM_CACHE"); folder != "" {
-		return filepath.Abs(folder)
-	}
-	folder, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("set METALSIM_CACHE: %w", err)
-	}
-	return filepath.Join(folder, "weft-metalsim"), nil
-}
-
-// cached returns the path of an entry in the cache, and has create make it if it is missing. The
+// Entry returns the path of an entry in a folder, and has create make it if it is missing. The
 // entry is a file or a folder, named by a digest of all that it depends on. It is made elsewhere
 // and then renamed, so processes that race see it whole or not at all.
-func (c *Compiler) cached(kind, name string, create func(path string) error) (string, error) {
-	folder := filepath.Join(c.cache, kind)
+func Entry(folder, name string, create func(path string) error) (string, error) {
 	path := filepath.Join(folder, name)
-	if exists(path) {
+	if Exists(path) {
 		return path, nil
 	}
 	if err := os.MkdirAll(folder, 0o755); err != nil {
@@ -43,22 +31,23 @@ func (c *Compiler) cached(kind, name string, create func(path string) error) (st
 	if err := create(draft); err != nil {
 		return "", err
 	}
-	if exists(path) {
+	if Exists(path) {
 		return path, nil
 	}
-	if err := os.Rename(draft, path); err != nil && !exists(path) {
+	if err := os.Rename(draft, path); err != nil && !Exists(path) {
 		return "", err
 	}
 	return path, nil
 }
 
-func exists(path string) bool {
+// Exists reports whether there is a file or a folder at a path.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
-// digest returns a name that differs whenever one of the parts does.
-func digest(parts ...any) string {
+// Digest returns a name that differs whenever one of the parts does.
+func Digest(parts ...any) string {
 	hash := sha256.New()
 	for _, part := range parts {
 		content, isBytes := part.([]byte)
@@ -71,13 +60,14 @@ func digest(parts ...any) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
 }
 
-// A snapshot is the content of a folder's files, by their paths in it. What is built from one
+// A Snapshot is the content of a folder's files, by their paths in it. What is built from one
 // matches its digest even if the folder is being edited.
-type snapshot map[string][]byte
+type Snapshot map[string][]byte
 
-func takeSnapshot(folder string) (snapshot, error) {
+// TakeSnapshot reads all the files in and below a folder.
+func TakeSnapshot(folder string) (Snapshot, error) {
 	files := os.DirFS(folder)
-	result := snapshot{}
+	result := Snapshot{}
 	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			result[path], err = fs.ReadFile(files, path)
@@ -90,15 +80,17 @@ func takeSnapshot(folder string) (snapshot, error) {
 	return result, nil
 }
 
-func (s snapshot) digest() string {
+// Digest returns a name that differs whenever a file or its path does.
+func (s Snapshot) Digest() string {
 	var parts []any
 	for _, path := range slices.Sorted(maps.Keys(s)) {
 		parts = append(parts, path, s[path])
 	}
-	return digest(parts...)
+	return Digest(parts...)
 }
 
-func (s snapshot) write(folder string) error {
+// Write puts the files in a folder.
+func (s Snapshot) Write(folder string) error {
 	for name, content := range s {
 		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
