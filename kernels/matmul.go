@@ -67,7 +67,7 @@ func (o *op) multiply(p product) {
 	switch {
 	case o.caps.Go:
 		o.cmd.Dispatch(p.bind(hal.Dispatch{Program: hal.Program{Constants: named{}, Go: p.onHost}}))
-	case p.tokens() > vectorTokensBesideUnits && (o.multiplyPacked(p) || o.multiplyDirect(p) || o.multiplyStaged(p)):
+	case p.tokens() > vectorTokensBesideUnits && (o.multiplyPacked(p) || o.multiplyInF16(p)):
 		// One of them has recorded it.
 	case p.tokens() <= vectorTokens:
 		o.multiplyVector(p, o.vectorTiles(p))

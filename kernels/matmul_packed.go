@@ -19,6 +19,9 @@ const (
 // multiplyPacked records packed_matmul.metal, and reports whether the product and the device suit it.
 // bfloat has the range of f32, so nothing is scaled. Only tokens past 1e34 can overflow the sum of a group.
 func (o *op) multiplyPacked(p product) bool {
+	if p.w.format != quant.Affine4Tiles || !takesPacked(o.caps) {
+		return false
+	}
 	// A token that is split over two columns keeps 16 bits. That costs nothing while one tile holds them all.
 	split, columns := p.precise || 2*p.tokens() <= packedTileColumns, p.tokens()
 	if split {
@@ -26,8 +29,7 @@ func (o *op) multiplyPacked(p product) bool {
 	}
 	grid := []int{p.w.rows / tileRows, ceilDiv(columns, packedTileColumns)}
 	groups, limit := p.w.cols/packedGroup, o.caps.Limits.Grid
-	if p.w.format != quant.Affine4Tiles || columns > maxPackedColumns || !takesPacked(o.caps) ||
-		max(grid[0], groups) > limit[0] || grid[1] > limit[1] {
+	if columns > maxPackedColumns || max(grid[0], groups) > limit[0] || grid[1] > limit[1] {
 		return false
 	}
 	prepare := mslProgram("packed_prepare.metal", named{"SPLIT": split, "IN_F16": isF16(p.x)})

@@ -2,6 +2,11 @@ package kernels
 
 import "github.com/weft/weft/hal"
 
+// multiplyInF16 records a variant that gives the matrix units f16, and reports whether the product and the device suit one.
+func (o *op) multiplyInF16(p product) bool {
+	return p.w.fitsF16 && (o.multiplyDirect(p) || o.multiplyStaged(p))
+}
+
 // multiplyDirect records matmul/direct.wgsl, and reports whether the product and the device suit it.
 func (o *op) multiplyDirect(p product) bool {
 	t, ok := o.directTiles(p)
@@ -44,7 +49,7 @@ func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape 
 	threads := o.maxThreads()
 	prepare := wgslProgram("matmul/prepare.wgsl",
 		o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true})))
-	if !p.w.fitsF16 || !o.accepts(multiply.Program) || !o.accepts(prepare) {
+	if !o.accepts(multiply.Program) || !o.accepts(prepare) {
 		return false
 	}
 
