@@ -16,7 +16,6 @@ var (
 // SelfTest is what a device must get right to be opened. It touches each optional feature.
 var SelfTest = []Case{
 	{"matmul_vector", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128}}},
-	{"matmul_few", MatMul{M: 3, Matrix: Matrix{N: 64, K: 128}}},
 	{"matmul_batch", MatMul{M: 5, Matrix: Matrix{N: 64, K: 128}}},
 	{"matmul_prompt", MatMul{M: 33, Matrix: Matrix{N: 64, K: 128}}},
 	{"attention", Attention{Queries: 20, Keys: 40, Heads: 1, KeyHeads: 1, Width: 16, Causal: true}},
@@ -25,6 +24,7 @@ var SelfTest = []Case{
 
 // MetalSelfTest adds the other kernels of a decoder, since Apple's compiler might refuse any one of them.
 var MetalSelfTest = slices.Concat(SelfTest, []Case{
+	{"matmul_few", MatMul{M: 3, Matrix: Matrix{N: 64, K: 128}}}, // splits its tokens there; elsewhere it is matmul_batch again
 	{"matmul_dense", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128, Format: quant.BF16}}},
 	{"attention_decode", Attention{Queries: 1, Keys: 200, Positions: []int{150}, Heads: 2, KeyHeads: 1, Width: 64, Causal: true}},
 	{"rotate_in_place", Rotate{Tokens: 2, Heads: 2, Width: 64, Pairs: 32, Norm: true, Weighted: true, InPlace: true}},
