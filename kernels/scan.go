@@ -1,0 +1,72 @@
+package kernels
+
+import "github.com/weft/weft/hal"
+
+// ScanInputs holds what a MIMO scan reads for each token. All are F32.
+// A [B, H, L] tensor goes in as its Transpose(1, 2).
+type ScanInputs struct {
+	C, B     hal.Tensor // [B, L, R, G, N], the queries and the keys; head h reads group h/(H/G)
+	X        hal.Tensor // [B, L, H, P]
+	Z        hal.Tensor // [B, L, H, P], the gate; optional
+	LogDecay hal.Tensor // [B, L, H], A·Δ
+	Step     hal.Tensor // [B, L, H], Δ
+	Trap     hal.Tensor // [B, L, H], the logit of the trapezoid's weight
+	Angle    hal.Tensor // [B, L, A] or [B, L, H, A], angular rates, with 2A ≤ N; optional
+}
+
+// ScanWeights holds the learned tensors of a MIMO scan. All are F32.
+type ScanWeights struct {
+	CBias, BBias hal.Tensor // [H, R, N]
+	MixX         hal.Tensor // [H, R, P], expands X to the ranks
+	MixZ         hal.Tensor // [H, R, P], expands Z; needed only with Z
+	MixOut       hal.Tensor // [H, R, P], contracts the ranks; without it y is [B, L, R, H, P]
+	Skip         hal.Tensor // [H], D; optional
+	Norm         hal.Tensor // [H, P]; optional
+}
+
+// ScanConvention says how a MIMO scan rotates its queries and keys.
+type ScanConvention int
+
+const (
+	// AdjacentPairs turns the entries (2a, 2a+1), and each token adds Angle·Step to their angle.
+	AdjacentPairs ScanConvention = iota
+	// OfficialMamba is the convention of state-spaces/mamba. It turns the
+	// entries (a, a + N/2), and each token adds π·tanh(Angle)·Step to their angle.
+	OfficialMamba
+)
+
+// ScanOptions adjusts MIMOScan.
+type ScanOptions struct {
+	Epsilon    float32 // of the norm
+	Convention ScanConvention
+	// State is where each sequence starts, and takes where it ends. Without it they start from zero.
+	State ScanState
+	// Lengths cuts one batch entry into sequences that follow each other. They add up to L, and may be 0.
+	Lengths []int
+	// Precise keeps the scan off the matrix units, which round their operands to f16.
+	Precise bool
+	// Serial walks each sequence from end to end, in f32. It is the baseline of the benchmark.
+	Serial bool
+}
+
+// MIMOScan records the Mamba-3 MIMO scan. For each sequence and head, from an
+// angle θ = 0 and a state S = 0 of shape [P, N], each token does this:
+//
+//	α = exp(LogDecay),  γ = σ(Trap)·Step,  β = (1 − σ(Trap))·Step
+//	θ += Angle·Step
+//	q_r = turn(C_r + CBias_r, θ),  k_r = turn(B_r + BBias_r, θ),  v_r = X ⊙ MixX_r
+//	U = Σ_r v_r·k_rᵀ
+//	S = α·(S + β·U′) + γ·U, where U′ is the previous token's U
+//	o_r = S·q_r + Skip·v_r
+//	o_r = o_r/√(mean(o_r²) + Epsilon) ⊙ Norm, with Norm
+//	o_r = o_r ⊙ silu(Z ⊙ MixZ_r), with Z
+//	y = Σ_r o_r ⊙ MixOut_r
+//
+// y is F32 [B, L, H, P], and overlaps no other argument. The rank R is at most
+// MaxScanRank, and the other sizes are free.
+func MIMOScan(cmd *hal.Commands, y hal.Tensor, inputs ScanInputs, weights ScanWeights, options ScanOptions) {
+	record(cmd, "MIMOScan", func(o *op) { o.require(false, "not written yet") }, func(*op) {})
+}
+
+// MaxScanRank is the highest rank that MIMOScan takes.
+const MaxScanRank = 8
