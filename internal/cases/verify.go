@@ -1,7 +1,9 @@
 package cases
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/weft/weft/hal"
@@ -16,14 +18,20 @@ const (
 	elementwise tolerance = 1e-5
 	summed      tolerance = 1e-4
 	withF16     tolerance = 1e-3 // as an operand or as the output
+	scanWithF16 tolerance = 3e-3 // as operands of a scan's chain of products
 	withBF16    tolerance = 5e-3 // as an operand
 )
+
+// radiansPerPhase is the unit of kernels.ScanState's Phase.
+const radiansPerPhase = 2 * math.Pi / (1 << 32)
 
 // output is a tensor and what it must hold.
 type output struct {
 	placed
-	tolerance tolerance
-	want      func(row int) []float64
+	tolerance     tolerance
+	onMatrixUnits tolerance // 0 means withF16
+	isPhase       bool      // want gives radians, and whole turns do not count
+	want          func(row int) []float64
 }
 
 func (r *rig) verify(programs []hal.Program) (Result, error) {
@@ -56,7 +64,7 @@ func (r *rig) allowed(out *output, programs []hal.Program) tolerance {
 	case slices.ContainsFunc(programs, roundsToBF16) && !r.forbidsBF16Error:
 		return withBF16
 	case out.dtype == hal.F16 || slices.ContainsFunc(programs, usesF16):
-		return withF16
+		return cmp.Or(out.onMatrixUnits, withF16)
 	}
 	return out.tolerance
 }
@@ -89,7 +97,18 @@ func (out *output) relativeError(memory []byte) float64 {
 			got = append(got, decode(out.dtype, out.get(memory, row, column)))
 		}
 	}
+	if out.isPhase {
+		got, want = onCircle(reference.Scale(got, radiansPerPhase)), onCircle(want)
+	}
 	return reference.RelativeError(got, want)
+}
+
+// onCircle returns a point for each angle. Their relative error is the angles' root mean square error.
+func onCircle(angles []float64) (points []float64) {
+	for _, angle := range angles {
+		points = append(points, math.Cos(angle), math.Sin(angle))
+	}
+	return points
 }
 
 // checkWrites checks that every element was written and nothing else was. It spoils memory.
