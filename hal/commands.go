@@ -43,7 +43,7 @@ type commandList struct {
 // step is what the HAL knows of a command beyond what the driver does.
 type step struct {
 	label    string
-	program  Program
+	program  Program   // of a dispatch, and of the copies that gather its tensors
 	pipeline *pipeline // nil for a copy or a Go kernel
 	accesses []access
 }

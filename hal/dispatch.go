@@ -26,6 +26,9 @@ type Dispatch struct {
 
 // Dispatch records a launch. It runs after every earlier command that it depends on.
 // A kernel in WGSL or MSL must keep within its tensors: nothing checks its indices.
+//
+// The tensors may lie anywhere. If they take more slots than the device has,
+// each run first copies the smallest of those that are only read to scratch memory.
 func (c *Commands) Dispatch(d Dispatch) {
 	if c.Err() != nil {
 		return
@@ -81,7 +84,9 @@ func (c *Commands) dispatchSource(d Dispatch) error {
 	if err != nil {
 		return err
 	}
-	slots, args, err := assignSlots(accesses, c.device.caps.Limits)
+	binder := binder{cmd: c, program: d.Program, tensors: p.module.Tensors, accesses: accesses}
+	defer binder.release()
+	slots, args, err := binder.bind()
 	if err != nil {
 		return err
 	}
@@ -192,33 +197,4 @@ func (d Dispatch) tensor(name string) (t Tensor, written bool) {
 func elementSize(tensor *ir.Variable) int {
 	size, _ := ir.Layout(tensor.Type.(ir.Array).Elem)
 	return size
-}
-
-// assignSlots gives each distinct buffer one slot, whose window covers all its tensors.
-func assignSlots(accesses []access, limits driver.Limits) ([]driver.Slot, []driver.Arg, error) {
-	windows := make([]access, 0, len(accesses))
-	args := make([]driver.Arg, len(accesses))
-	for i, a := range accesses {
-		slot := slices.IndexFunc(windows, func(w access) bool { return w.buffer == a.buffer })
-		if slot < 0 {
-			slot, windows = len(windows), append(windows, a)
-		}
-		w := &windows[slot]
-		w.from, w.to = min(w.from, a.from/bufferUnit*bufferUnit), max(w.to, roundUp(a.to, 16))
-		args[i].Slot = slot
-	}
-	if len(windows) > limits.Slots {
-		return nil, nil, errs.Unsupported("the tensors lie in %d buffers, and the device binds %d", len(windows), limits.Slots)
-	}
-	slots := make([]driver.Slot, len(windows))
-	for i, w := range windows {
-		slots[i] = driver.Slot{Buffer: w.buffer.Buffer, Offset: w.from, Size: w.to - w.from}
-		if slots[i].Size > limits.BindingBytes {
-			return nil, nil, errs.Unsupported("the tensors span %d bytes of one buffer, and the device binds %d", slots[i].Size, limits.BindingBytes)
-		}
-	}
-	for i, a := range accesses {
-		args[i].Offset, args[i].Size = a.from-slots[args[i].Slot].Offset, a.to-a.from
-	}
-	return slots, args, nil
 }

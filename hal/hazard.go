@@ -11,8 +11,21 @@ func accessTo(t Tensor, write bool) access {
 	return access{buffer: t.buffer, from: t.offset, to: t.offset + t.Span(), write: write}
 }
 
-func (a access) conflicts(b access) bool {
-	return a.buffer == b.buffer && (a.write || b.write) && a.from < b.to && b.from < a.to
+func (a access) size() int { return a.to - a.from }
+
+func (a access) contains(b access) bool {
+	return a.buffer == b.buffer && a.from <= b.from && b.to <= a.to
+}
+
+func (a access) overlaps(b access) bool {
+	return a.buffer == b.buffer && a.from < b.to && b.from < a.to
+}
+
+func (a access) conflicts(b access) bool { return (a.write || b.write) && a.overlaps(b) }
+
+// union returns the least range that contains two of one buffer.
+func (a access) union(b access) access {
+	return access{buffer: a.buffer, from: min(a.from, b.from), to: max(a.to, b.to), write: a.write || b.write}
 }
 
 // hazards holds the accesses since the last barrier, so that a barrier goes only between real dependencies.

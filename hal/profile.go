@@ -60,7 +60,7 @@ func (l *commandList) labelOf(i int) string {
 	switch {
 	case l.steps[i].label != "":
 		return l.steps[i].label
-	case l.commands[i].Copy != nil:
+	case l.commands[i].Copy != nil && l.steps[i].program.Path == "":
 		return "copy"
 	}
 	return l.steps[i].program.Name()

@@ -64,8 +64,8 @@ type Capabilities struct {
 type Limits struct {
 	MemoryBytes    int // the default budget; 0 if unknown
 	BufferBytes    int // one buffer
-	BindingBytes   int // the part of one buffer that a dispatch can reach
-	Slots          int // distinct buffers in a dispatch
+	BindingBytes   int // one slot
+	Slots          int // windows of buffers in a dispatch
 	WorkgroupBytes int // workgroup memory
 	Invocations    int // threads in a workgroup
 	WorkgroupSize  [3]int

@@ -84,7 +84,7 @@ type Copy struct {
 type Dispatch struct {
 	Program Program
 	Grid    [3]int   // each at least 1 and within the limits
-	Slots   []Slot   // one for each distinct buffer
+	Slots   []Slot   // no more than the limit
 	Args    []Arg    // one for each of the module's Tensors
 	Params  []uint32 // the components of the module's Params, in order, without padding
 
@@ -93,7 +93,8 @@ type Dispatch struct {
 }
 
 // Slot is the window of a Storage buffer that a dispatch reaches. Offset is a
-// multiple of 256 and Size a positive multiple of 16.
+// multiple of 256 and Size a positive multiple of 16. A buffer has several slots only if
+// one would be too large. They may overlap, but no written tensor overlaps a tensor of another slot.
 type Slot struct {
 	Buffer       Buffer
 	Offset, Size int

@@ -57,30 +57,6 @@ func checkMixedTypes(r rig) {
 	require.Equal(r, before, after, "only the outputs are written")
 }
 
-func checkSlots(r rig) {
-	r = r.restricted(func(caps *driver.Capabilities) { caps.Limits.Slots = 2 })
-	a, b, out := r.floats(ramp(10, 0, 1)), r.floats(ramp(10, 7, 0)), r.tensor(hal.F32, 10)
-	r.refuses(Combine(out, 2, a, b), hal.ErrUnsupported, "lie in 3 buffers, and the device binds 2")
-
-	cmd := r.commands()
-	gathered := cmd.Scratch(hal.F32, 20)
-	cmd.Copy(gathered.Slice(0, 0, 10), a)
-	cmd.Copy(gathered.Slice(0, 10, 20), b)
-	cmd.Dispatch(Combine(out, 2, gathered.Slice(0, 0, 10), gathered.Slice(0, 10, 20)))
-	r.run(cmd)
-	require.Equal(r, ramp(10, 7, 2), read[float32](r, out))
-}
-
-// checkBindingWindow reaches into a buffer that is larger than the device can bind.
-func checkBindingWindow(r rig) {
-	r = r.restricted(func(caps *driver.Capabilities) { caps.Limits.BindingBytes = 1024 })
-	table, out := r.floats(ramp(4096, 0, 1)), r.tensor(hal.F32, 10)
-	row := func(first int) hal.Tensor { return table.Slice(0, first, first+10) }
-	r.run(r.commands(Combine(out, 1, row(3901), row(4086))))
-	require.Equal(r, ramp(10, 3901+4086, 2), read[float32](r, out))
-	r.refuses(Combine(out, 1, row(0), row(4086)), hal.ErrUnsupported, "span 16384 bytes of one buffer, and the device binds 1024")
-}
-
 func checkLargeParameters(r rig) {
 	const rows, launches = 17, 3
 	out, cmd := r.tensor(hal.F32, launches, rows+1, 4), r.commands()

@@ -175,7 +175,7 @@ func (d *Device) NewProgram(name string, module *ir.Module) (driver.Program, err
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.made.Programs++
-	return &program{object: d.newObject("program", &d.live.Programs), inner: inner}, nil
+	return &program{object: d.newObject("program", &d.live.Programs), inner: inner, module: module}, nil
 }
 
 // Close implements driver.Device.

@@ -1,6 +1,9 @@
 package haltest
 
-import "github.com/weft/weft/hal/driver"
+import (
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/shader/ir"
+)
 
 // object is the lifetime of something that a Device made. The device's lock guards it.
 type object struct {
@@ -40,7 +43,8 @@ func (o *object) checkIdle() error {
 
 type program struct {
 	*object
-	inner driver.Program
+	inner  driver.Program
+	module *ir.Module
 }
 
 func (p *program) Close() {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/shader/ir"
 )
 
 type recording struct {
@@ -86,6 +87,9 @@ func (d *Device) unwrapDispatch(dispatch driver.Dispatch, uses *[]*object) (*dri
 		return nil, d.breach("a dispatch of grid %v with %d slots", dispatch.Grid, len(dispatch.Slots))
 	}
 	p := dispatch.Program.(*program)
+	if aliasesAcrossSlots(p.module, dispatch) {
+		return nil, d.breach("a written tensor overlaps one of another slot: %+v in %+v", dispatch.Args, dispatch.Slots)
+	}
 	*uses = append(*uses, p.object)
 	dispatch.Program, dispatch.Slots = p.inner, slices.Clone(dispatch.Slots)
 	for i, slot := range dispatch.Slots {
@@ -97,6 +101,20 @@ func (d *Device) unwrapDispatch(dispatch driver.Dispatch, uses *[]*object) (*dri
 		dispatch.Slots[i].Buffer = b.inner
 	}
 	return &dispatch, nil
+}
+
+func aliasesAcrossSlots(m *ir.Module, dispatch driver.Dispatch) bool {
+	for i, a := range dispatch.Args {
+		for _, b := range dispatch.Args {
+			aSlot, bSlot := dispatch.Slots[a.Slot], dispatch.Slots[b.Slot]
+			aFrom, bFrom := aSlot.Offset+a.Offset, bSlot.Offset+b.Offset
+			overlap := aSlot.Buffer == bSlot.Buffer && aFrom < bFrom+b.Size && bFrom < aFrom+a.Size
+			if m.Tensors[i].Writable && a.Slot != b.Slot && overlap {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (d *Device) checkUsable(uses []*object) error {

@@ -4,6 +4,7 @@ package wgpu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
@@ -47,22 +48,39 @@ func (d *device) NewProgram(name string, module *ir.Module) (driver.Program, err
 	return &program{device: d, name: name, module: module, pipelines: map[string]*pipeline{}}, nil
 }
 
-// pipelineFor returns the pipeline that binds tensors as args does, and builds it the first time.
-func (p *program) pipelineFor(args []driver.Arg) (*pipeline, error) {
-	slots := make([]int, len(args))
-	pattern := make([]byte, len(args))
-	for i, arg := range args {
-		slots[i], pattern[i] = arg.Slot, byte(arg.Slot)
+// pipelineFor returns the pipeline that binds tensors as a dispatch does, and builds it the first time.
+func (p *program) pipelineFor(dispatch *driver.Dispatch) (*pipeline, error) {
+	options := wgsl.Options{Slots: make([]int, len(dispatch.Args)), Writable: p.writableSlots(dispatch)}
+	for i, arg := range dispatch.Args {
+		options.Slots[i] = arg.Slot
+	}
+	var pattern []byte
+	for _, slot := range slices.Concat(options.Slots, options.Writable) {
+		pattern = append(pattern, byte(slot))
 	}
 	if known := p.pipelines[string(pattern)]; known != nil {
 		return known, nil
 	}
-	built, err := p.build(wgsl.Options{Slots: slots})
+	built, err := p.build(options)
 	if err != nil {
 		return nil, fmt.Errorf("building %s: %w", p.name, err)
 	}
 	p.pipelines[string(pattern)] = built
 	return built, nil
+}
+
+// writableSlots returns every slot of a buffer that is written, since wgpu refuses
+// one buffer bound both ways. Unlike WebGPU, it lets writable bindings overlap.
+func (p *program) writableSlots(dispatch *driver.Dispatch) (writable []int) {
+	for n, slot := range dispatch.Slots {
+		for i, arg := range dispatch.Args {
+			if p.module.Tensors[i].Writable && dispatch.Slots[arg.Slot].Buffer == slot.Buffer {
+				writable = append(writable, n)
+				break
+			}
+		}
+	}
+	return writable
 }
 
 func (p *program) build(options wgsl.Options) (*pipeline, error) {

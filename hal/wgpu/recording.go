@@ -107,7 +107,7 @@ func (r *recording) prepare(commands []driver.Command) ([]launch, error) {
 		if dispatch == nil {
 			continue
 		}
-		pipeline, err := dispatch.Program.(*program).pipelineFor(dispatch.Args)
+		pipeline, err := dispatch.Program.(*program).pipelineFor(dispatch)
 		if err != nil {
 			return nil, err
 		}

@@ -45,7 +45,7 @@ func NewLayout(m *ir.Module, options Options) (*Layout, error) {
 			return nil, errs.Invalid("tensor %s has slot %d", tensor.Name, slot)
 		}
 		storage := layout.storageOf(slot)
-		storage.Writable = storage.Writable || tensor.Writable
+		storage.Writable = storage.Writable || tensor.Writable || slices.Contains(options.Writable, slot)
 		storage.tensors = append(storage.tensors, tensor)
 		layout.elementBytes = append(layout.elementBytes, 4*wordsIn(elementOf(tensor)))
 	}

@@ -21,6 +21,8 @@ type Options struct {
 	// Slots has the slot of each of the module's Tensors. Tensors that lie in
 	// one buffer share a slot. Nil gives each tensor its own.
 	Slots []int
+	// Writable lists slots to bind as writable even if their tensors are only read.
+	Writable []int
 }
 
 // Emit returns m as WGSL, with the bindings that NewLayout describes. It
