@@ -1,0 +1,70 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/weft/weft/hal"
+)
+
+// NormGate records out = norm(x) ⊙ silu(z), with silu(z) = z/(1 + e^−z). The gate takes no part in the norm.
+//
+// x and z are F32 [..., width], and out is F32 or F16 of the same shape. out may be x or z.
+func NormGate(cmd *hal.Commands, out, x, z hal.Tensor, options NormOptions) {
+	record(cmd, "NormGate", func(o *op) {
+		o.checkNorm(out, x, options)
+		o.tensor("z", z, hal.F32)
+		o.shape("z", z, x.Shape()...)
+		o.apartOrSame("out", out, "x", x)
+		o.apartOrSame("out", out, "z", z)
+	}, func(o *op) {
+		n := normGate{width: x.Dim(-1), NormOptions: options}
+		n.Weight, n.Scale = o.input(n.Weight, quad), orOne(n.Scale)
+		for piece := range o.rowPieces(o.outputRows(out, quad), o.inputRows(x, quad), o.inputRows(z, quad)) {
+			n.out, n.x, n.z = piece[0], piece[1], piece[2]
+			o.dispatchNormGate(n)
+		}
+	})
+}
+
+// normGate is one launch of NormGate.
+type normGate struct {
+	out, x, z hal.Tensor
+	width     int
+	NormOptions
+}
+
+func (o *op) dispatchNormGate(n normGate) {
+	const maxHeld = 8
+	rows, quads, threads := n.x.Dim(0), n.x.Dim(1)/quad, o.maxThreads()
+	team := min(ceilPower(quads), threads)
+	constants := o.teamConstants(threads, team, named{
+		"WEIGHTED": !n.Weight.IsZero(), "OUT_F16": isF16(n.out), "HELD": min(ceilDiv(quads, team), maxHeld),
+	})
+	o.cmd.Dispatch(hal.Dispatch{
+		Program: bothForms("norm_gate.wgsl", constants, n.onHost),
+		Grid:    []int{ceilDiv(rows, threads/team)},
+		In:      tensors{"x": n.x, "z": n.z, "weight": n.Weight},
+		Out:     tensors{"out": n.out},
+		Params: named{
+			"rows": rows, "width": n.width, "epsilon": n.Epsilon, "scale": n.Scale,
+			"x_stride": stride(n.x, 0, quad), "z_stride": stride(n.z, 0, quad), "out_stride": stride(n.out, 0, quad),
+		},
+	})
+}
+
+func (n normGate) onHost(host hal.Host) {
+	x, z, weight, out := float32sOf(host, n.x), float32sOf(host, n.z), float32sOf(host, n.Weight), floatsOf(host, n.out)
+	host.Parallel(n.x.Dim(0), func(from, to int) {
+		gated := make([]float32, n.width)
+		for row := from; row < to; row++ {
+			values := x[row*n.x.Stride(0):][:n.width]
+			scaleRow(gated, values, n.Scale*inverseRMS(values, n.Epsilon), weight)
+			for i, gate := range z[row*n.z.Stride(0):][:n.width] {
+				gated[i] *= gate * sigmoid(gate)
+			}
+			out.store(row*n.out.Stride(0), gated)
+		}
+	})
+}
+
+func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
