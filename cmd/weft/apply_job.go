@@ -18,6 +18,7 @@ type job struct {
 	device *hal.Device
 	file   *checkpoint.File
 	dir    string // that paths in the metadata start from
+	inputs []hal.Tensor
 	err    error
 }
 
@@ -45,6 +46,16 @@ func (j *job) count(key string) int {
 	j.require(err == nil && value > 0, "the metadata's %q is %q, and must be a positive integer", key, text)
 	return value
 }
+
+func (j *job) number(key string) float32 {
+	text := j.text(key)
+	value, err := strconv.ParseFloat(text, 32)
+	j.require(err == nil, "the metadata's %q is %q, and must be a number", key, text)
+	return float32(value)
+}
+
+// says reports whether the metadata has an optional key.
+func (j *job) says(key string) bool { return j.file.Metadata()[key] != "" }
 
 func (j *job) flag(key string) bool {
 	text := j.text(key)
@@ -74,7 +85,7 @@ var deviceTypes = map[checkpoint.DType]hal.DType{
 	checkpoint.F32: hal.F32, checkpoint.F16: hal.F16, checkpoint.BF16: hal.BF16, checkpoint.U32: hal.U32, checkpoint.U8: hal.U8,
 }
 
-// input is tensor, copied to the device.
+// input is tensor, copied to the device until the job's compute ends.
 func (j *job) input(name, axes string, dtypes ...checkpoint.DType) hal.Tensor {
 	t := j.tensor(name, axes, dtypes...)
 	if j.err != nil {
@@ -82,11 +93,27 @@ func (j *job) input(name, axes string, dtypes ...checkpoint.DType) hal.Tensor {
 	}
 	uploaded, err := hal.FromSlice(j.ctx, j.device, deviceTypes[t.DType], t.Data, t.Shape...)
 	j.fail(err)
+	j.inputs = append(j.inputs, uploaded)
 	return uploaded
+}
+
+// optional is input for a tensor that the file may lack, for which it returns the zero Tensor.
+func (j *job) optional(name, axes string, dtypes ...checkpoint.DType) hal.Tensor {
+	if !j.file.Has(name) {
+		return hal.Tensor{}
+	}
+	return j.input(name, axes, dtypes...)
+}
+
+func (j *job) closeInputs() {
+	for _, t := range j.inputs {
+		t.Close()
+	}
 }
 
 // compute runs what record makes of an F32 output, and returns that.
 func (j *job) compute(shape []int, record func(cmd *hal.Commands, out hal.Tensor)) (checkpoint.Tensor, error) {
+	defer j.closeInputs()
 	if j.err != nil {
 		return checkpoint.Tensor{}, j.err
 	}
