@@ -48,6 +48,17 @@ func (c ScanCall) Record(cmd *hal.Commands) {
 	kernels.MIMOScan(cmd, c.Y, c.Inputs, c.Weights, c.Options)
 }
 
+// Slice returns the call on the positions [from, to) of the batch's axis 0, or of the tokens' axis 1. It keeps the options.
+func (c ScanCall) Slice(axis, from, to int) ScanCall {
+	in := &c.Inputs
+	for _, t := range []*hal.Tensor{&c.Y, &in.C, &in.B, &in.X, &in.Z, &in.LogDecay, &in.Step, &in.Trap, &in.Angle} {
+		if !t.IsZero() {
+			*t = t.Slice(axis, from, to)
+		}
+	}
+	return c
+}
+
 const scanEpsilon = 1e-5
 
 func (p Scan) build(r *rig) func(*hal.Commands) {

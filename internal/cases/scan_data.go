@@ -189,7 +189,7 @@ func (d *scanData) firstState(sequence, head int) reference.ScanState {
 	}
 	row := sequence*d.Heads + head
 	return reference.ScanState{
-		Angles: reference.Scale(d.phase.row(row), radiansPerPhase),
+		Angles: reference.Scale(d.phase.row(row), reference.RadiansPerPhase),
 		Matrix: d.matrix.rows(row*d.P, d.P, 1),
 		Key:    d.key.rows(sequence*d.Rank*d.Heads+head, d.Rank, d.Heads),
 		X:      d.lastX.row(row),

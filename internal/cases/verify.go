@@ -22,9 +22,6 @@ const (
 	withBF16    tolerance = 5e-3 // as an operand
 )
 
-// radiansPerPhase is the unit of kernels.ScanState's Phase.
-const radiansPerPhase = 2 * math.Pi / (1 << 32)
-
 // output is a tensor and what it must hold.
 type output struct {
 	placed
@@ -98,7 +95,7 @@ func (out *output) relativeError(memory []byte) float64 {
 		}
 	}
 	if out.isPhase {
-		got, want = onCircle(reference.Scale(got, radiansPerPhase)), onCircle(want)
+		got, want = onCircle(reference.Scale(got, reference.RadiansPerPhase)), onCircle(want)
 	}
 	return reference.RelativeError(got, want)
 }

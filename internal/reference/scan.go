@@ -2,6 +2,14 @@ package reference
 
 import "math"
 
+// RadiansPerPhase is the unit in which the kernels keep a scan's angles.
+const RadiansPerPhase = 2 * math.Pi / (1 << 32)
+
+// PhaseError returns how far a phase is from an angle, in radians and but for whole turns.
+func PhaseError(phase uint32, angle float64) float64 {
+	return math.Abs(math.Remainder(float64(phase)*RadiansPerPhase-angle, 2*math.Pi))
+}
+
 // ScanHead is the weights of one head of a MIMO scan. A [][]float64 has a row for each rank.
 type ScanHead struct {
 	CBias, BBias [][]float64
