@@ -76,6 +76,7 @@ func TestKeysThatChangeNothingAreAccepted(t *testing.T) {
 		`"sliding_window": 2048`,
 		`"partial_rotary_factor": 0.5`,
 		`"quantization": {"bits": 4, "group_size": 64, "lm_head": false}, "quantization_config": {"bits": 4}`,
+		`"quantization": {"bits": 8, "group_size": 32, "lm_head": {"bits": 4, "group_size": 128}}`,
 		qwen3 + `"sliding_window": 16, "use_sliding_window": false, "max_window_layers": 0`,
 		qwen3 + `"sliding_window": null, "use_sliding_window": true`,
 		qwen3 + `"use_sliding_window": true, "max_window_layers": 32`,
@@ -118,8 +119,8 @@ func TestOtherModelsAreRefusedByKey(t *testing.T) {
 		{`"quantization_config": {"quant_method": "gptq", "bits": 4}`, `quantization_config.quant_method is "gptq"`},
 		{`"quantization_config": {"quant_method": "fp8"}`, `quantization_config.quant_method is "fp8"`},
 		{`"quantization_config": {"load_in_8bit": true}`, `quantization_config is {"load_in_8bit":true}`},
-		{`"quantization": {"bits": 8}`, "quantization.bits is 8"},
-		{`"quantization": {"group_size": 32}`, "quantization.group_size is 32"},
+		{`"quantization": {"bits": 3}`, "quantization.bits is 3"},
+		{`"quantization": {"group_size": 16}`, "quantization.group_size is 16"},
 		{`"quantization": {"mode": "mxfp4", "group_size": 32}`, `quantization.mode is "mxfp4"`},
 		{`"quantization": {"lm_head": {"bits": 6}}`, "quantization.lm_head.bits is 6"},
 	})

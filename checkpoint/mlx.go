@@ -18,8 +18,24 @@ type scheme struct {
 	bits, groupSize int
 }
 
-// affine4 is MLX's default, and the scheme of quant.Affine4.
+// affine4 is MLX's default.
 var affine4 = scheme{mode: "affine", bits: 4, groupSize: 64}
+
+const supportedSchemes = "the only quantisation supported is MLX's affine, of 4 or 8 bits in groups of 32, 64 or 128"
+
+// unsupportedKey returns the setting that keeps weft from reading the scheme, or "".
+func (s scheme) unsupportedKey() string {
+	if s.mode != affine4.mode {
+		return "mode"
+	}
+	if _, err := quant.Affine(s.bits, affine4.groupSize, quant.BF16); err != nil {
+		return "bits"
+	}
+	if _, err := quant.Affine(s.bits, s.groupSize, quant.BF16); err != nil {
+		return "group_size"
+	}
+	return ""
+}
 
 func (s scheme) String() string {
 	return fmt.Sprintf("%d bits in groups of %d, mode %q", s.bits, s.groupSize, s.mode)
@@ -77,26 +93,20 @@ func parseQuantization(settings object, visit func(source object, stated scheme)
 	return q
 }
 
-// refuseOtherQuantization fails unless every quantised module is affine4.
+// refuseOtherQuantization fails unless weft can read every quantised module.
 func refuseOtherQuantization(root object) {
-	const only = "the only quantisation supported is MLX's affine 4 bits in groups of 64"
 	key := quantizationKey(root)
 	if other := root.child("quantization_config"); other.has("quant_method") {
-		other.unsupported("quant_method", only)
+		other.unsupported("quant_method", supportedSchemes)
 	} else if key == "" && len(other.values) > 0 {
-		root.unsupported("quantization_config", only)
+		root.unsupported("quantization_config", supportedSchemes)
 	}
 	if key == "" {
 		return
 	}
 	parseQuantization(root.child(key), func(source object, stated scheme) {
-		switch {
-		case stated.mode != affine4.mode:
-			source.unsupported("mode", only)
-		case stated.bits != affine4.bits:
-			source.unsupported("bits", only)
-		case stated.groupSize != affine4.groupSize:
-			source.unsupported("group_size", only)
+		if refused := stated.unsupportedKey(); refused != "" {
+			source.unsupported(refused, supportedSchemes)
 		}
 	})
 }
@@ -119,8 +129,9 @@ func (c *Checkpoint) quantizedMatrix(module string, weight Tensor) (quant.Matrix
 	if c.quantization == nil || c.quantization.of(module) == (scheme{}) {
 		return quant.Matrix{}, errs.Invalid("%s is stored quantised, but %s gives it no quantization", module, configFile)
 	}
-	if stated := c.quantization.of(module); stated != affine4 {
-		return quant.Matrix{}, errs.Unsupported("%s is quantised to %v; weft reads %v", module, stated, affine4)
+	stated := c.quantization.of(module)
+	if stated.unsupportedKey() != "" {
+		return quant.Matrix{}, errs.Unsupported("%s is quantised to %v; %s", module, stated, supportedSchemes)
 	}
 	scales, err := c.Tensor(module + ".scales")
 	if err != nil {
@@ -130,33 +141,38 @@ func (c *Checkpoint) quantizedMatrix(module string, weight Tensor) (quant.Matrix
 	if err != nil {
 		return quant.Matrix{}, err
 	}
-	return AffineMatrix(weight, scales, biases)
+	matrix, err := AffineMatrix(weight, scales, biases, stated.bits)
+	if err == nil && matrix.Format.Group() != stated.groupSize {
+		return quant.Matrix{}, errs.Invalid("%s gives %s %v, but its weight %v and scales %v make groups of %d",
+			configFile, module, stated, weight.Shape, scales.Shape, matrix.Format.Group())
+	}
+	return matrix, err
 }
 
-// AffineMatrix returns the three tensors in which MLX stores weights of 4 bits
-// in groups of 64 as a quant.Affine4 matrix that shares their Data.
-func AffineMatrix(weight, scales, biases Tensor) (quant.Matrix, error) {
+// AffineMatrix returns the three tensors in which MLX stores codes of 4 or 8 bits as
+// a matrix that shares their Data. The size of a group follows from their shapes.
+func AffineMatrix(weight, scales, biases Tensor, bits int) (quant.Matrix, error) {
 	groups, err := scales.Matrix()
 	if err != nil {
+		return quant.Matrix{}, err
+	}
+	if _, err := quant.Affine(bits, affine4.groupSize, groups.Format); err != nil {
 		return quant.Matrix{}, err
 	}
 	if biases.DType != scales.DType || !slices.Equal(biases.Shape, scales.Shape) {
 		return quant.Matrix{}, errs.Invalid("tensor %q is %s %v, want %s %v like %q",
 			biases.Name, biases.DType, biases.Shape, scales.DType, scales.Shape, scales.Name)
 	}
-	cols := groups.Cols * affine4.groupSize
-	if want := []int{groups.Rows, cols * affine4.bits / 32}; weight.DType != U32 || !slices.Equal(weight.Shape, want) {
-		return quant.Matrix{}, errs.Invalid("tensor %q is %s %v, but %v with scales %v need U32 %v",
-			weight.Name, weight.DType, weight.Shape, affine4, scales.Shape, want)
+	if weight.DType != U32 || len(weight.Shape) != 2 || weight.Shape[0] != groups.Rows {
+		return quant.Matrix{}, errs.Invalid("tensor %q is %s %v, but scales %v need a U32 matrix of %d rows",
+			weight.Name, weight.DType, weight.Shape, scales.Shape, groups.Rows)
 	}
-	matrix := quant.Matrix{
-		Format:      quant.Affine4,
-		Rows:        groups.Rows,
-		Cols:        cols,
-		Data:        weight.Data,
-		Scales:      scales.Data,
-		Biases:      biases.Data,
-		ScaleFormat: groups.Format,
+	cols := weight.Shape[1] * 32 / bits
+	format, err := quant.Affine(bits, cols/groups.Cols, groups.Format)
+	if err != nil || cols%groups.Cols != 0 {
+		return quant.Matrix{}, errs.Invalid("tensor %q is U32 %v, but at %d bits scales %v do not cut that into groups of 32, 64 or 128",
+			weight.Name, weight.Shape, bits, scales.Shape)
 	}
+	matrix := quant.Matrix{Format: format, Rows: groups.Rows, Cols: cols, Data: weight.Data, Scales: scales.Data, Biases: biases.Data}
 	return matrix, matrix.Validate()
 }

@@ -1,70 +1,109 @@
 package checkpoint_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/quant"
 )
 
 const mlxFolder = "testdata/mlx"
 
-func TestDecodingEqualsMLX(t *testing.T) {
-	model, expected := openFolder(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
-	for module, scaleFormat := range map[string]quant.Format{
-		"bf16": quant.BF16, "f16": quant.F16, "f32": quant.F32, "ours": quant.BF16,
-	} {
-		matrix, err := model.Matrix(module)
-		require.NoError(t, err)
-		assert.Equal(t, scaleFormat, matrix.ScaleFormat)
-		got, err := matrix.Decode()
-		require.NoError(t, err)
-		assert.Equal(t, floatsOf(t, expected, module), got, module)
+// eachAffineFormat runs a subtest for every width, group and type of scale.
+func eachAffineFormat(t *testing.T, test func(t *testing.T, format quant.Format)) {
+	for _, bits := range []int{4, 8} {
+		for _, group := range []int{32, 64, 128} {
+			for _, scales := range []quant.Format{quant.BF16, quant.F16, quant.F32} {
+				format, err := quant.Affine(bits, group, scales)
+				require.NoError(t, err)
+				t.Run(format.String(), func(t *testing.T) { test(t, format) })
+			}
+		}
 	}
 }
 
-// The module "ours" comes from a NumPy encoder, and MLX decoded it above.
-func TestEncodingGivesTheBytesThatMLXRead(t *testing.T) {
-	want, err := openFolder(t, mlxFolder).Matrix("ours")
-	require.NoError(t, err)
-	source := floatsOf(t, openFile(t, mlxFolder+"/expected.safetensors"), "source")
-	got, err := quant.Encode(quant.Affine4, source, want.Rows, want.Cols)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
+func TestDecodingEqualsMLX(t *testing.T) {
+	model, expected := openFolder(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
+	eachAffineFormat(t, func(t *testing.T, format quant.Format) {
+		for _, encoder := range []string{"mlx.", "weft."} {
+			module := encoder + format.String()
+			matrix, err := model.Matrix(module)
+			require.NoError(t, err)
+			assert.Equal(t, format, matrix.Format)
+			weights, err := matrix.Decode()
+			require.NoError(t, err)
+			assert.Equal(t, floatsOf(t, expected, module), weights, module)
+
+			got := product(floatsOf(t, expected, "x"), weights, matrix.Cols)
+			assert.Less(t, reference.RelativeError(got, floatsOf(t, expected, module+".product")), 1e-5, module)
+		}
+	})
 }
 
-func TestEachModuleHasItsOwnWidth(t *testing.T) {
-	model := openFolder(t, mlxFolder)
-	plain, err := model.Matrix("plain")
+// product returns x·weightsᵀ.
+func product(x, weights []float32, cols int) (y []float64) {
+	for token := range slices.Chunk(x, cols) {
+		for row := range slices.Chunk(weights, cols) {
+			sum := 0.0
+			for k, weight := range row {
+				sum += float64(token[k]) * float64(weight)
+			}
+			y = append(y, sum)
+		}
+	}
+	return y
+}
+
+func TestEncodingGivesTheBytesThatMLXRead(t *testing.T) {
+	model, expected := openFolder(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
+	source := floatsOf(t, expected, "source")
+	eachAffineFormat(t, func(t *testing.T, format quant.Format) {
+		want, err := model.Matrix("weft." + format.String())
+		require.NoError(t, err)
+		got, err := quant.Encode(format, source, want.Rows, want.Cols)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+
+		// MLX's CPU encoder rounds ties otherwise, and spends no codes between zero and a group that is all negative.
+		lossOf := func(encoder string) float64 {
+			return reference.RelativeError(floatsOf(t, expected, encoder+format.String()), source)
+		}
+		assert.Less(t, lossOf("weft."), 1.2*lossOf("mlx."), "MLX reads back the source about as well as from its own bytes")
+	})
+}
+
+func TestAModuleCanStayUnquantised(t *testing.T) {
+	plain, err := openFolder(t, mlxFolder).Matrix("plain")
 	require.NoError(t, err)
 	assert.Equal(t, quant.F32, plain.Format)
-
-	_, err = model.Matrix("eight_bits")
-	assert.ErrorIs(t, err, checkpoint.ErrUnsupported)
-	assert.ErrorContains(t, err, "eight_bits is quantised to 8 bits in groups of 32")
 }
 
 func TestQuantizationSettings(t *testing.T) {
 	for config, message := range map[string]string{
-		`{"quantization": {}}`:                              "",
-		`{"quantization": {"bf16": true}}`:                  "",
-		`{"quantization_config": {"bits": 4}}`:              "",
-		`{"quantization": {"bits": 8, "bf16": {"bits":4}}}`: "",
+		`{"quantization": {}}`:                                     "",
+		`{"quantization": {"mlx.affine4": true}}`:                  "",
+		`{"quantization_config": {"bits": 4}}`:                     "",
+		`{"quantization": {"bits": 8, "mlx.affine4": {"bits":4}}}`: "",
 
-		`{}`:                                "gives it no quantization",
-		`{"quantization": {"bf16": false}}`: "gives it no quantization",
+		`{}`: "gives it no quantization",
+		`{"quantization": {"mlx.affine4": false}}`:                     "gives it no quantization",
 		`{"quantization_config": {"bits": 4, "quant_method": "gptq"}}`: "gives it no quantization",
 
-		`{"quantization": {"group_size": 128}}`:                  "4 bits in groups of 128",
-		`{"quantization": {"mode": "mxfp4"}}`:                    `mode "mxfp4"`,
-		`{"quantization": {"language_model.bf16": {"bits": 6}}}`: "6 bits",
+		`{"quantization": {"group_size": 128}}`: `4 bits in groups of 128, mode "affine", but its weight [3 32] and scales [3 4] make groups of 64`,
+		`{"quantization": {"bits": 8}}`:         "make groups of 32",
+
+		`{"quantization": {"group_size": 16}}`:                          "mlx.affine4 is quantised to 4 bits in groups of 16",
+		`{"quantization": {"mode": "mxfp4"}}`:                           `mode "mxfp4"`,
+		`{"quantization": {"language_model.mlx.affine4": {"bits": 6}}}`: "mlx.affine4 is quantised to 6 bits",
 	} {
 		dir := copyFolder(t, mlxFolder)
 		writeFile(t, dir, "config.json", []byte(config))
-		_, err := openFolder(t, dir).Matrix("bf16")
+		_, err := openFolder(t, dir).Matrix("mlx.affine4")
 		if message == "" {
 			assert.NoError(t, err, config)
 		} else {
@@ -75,14 +114,19 @@ func TestQuantizationSettings(t *testing.T) {
 
 func TestAffineMatrixChecksTheShapes(t *testing.T) {
 	model := openFolder(t, mlxFolder)
-	for message, names := range map[string][3]string{
-		`"eight_bits.weight" is U32 [8 32], but`:     {"eight_bits.weight", "f32.scales", "f32.biases"},
-		`"plain.weight" is F32 [8 128], but`:         {"plain.weight", "f32.scales", "f32.biases"},
-		`"f16.biases" is F16 [8 2], want BF16 [8 2]`: {"bf16.weight", "bf16.scales", "f16.biases"},
-		`"f16.weight" has dtype U32`:                 {"bf16.weight", "f16.weight", "f16.biases"},
+	for _, test := range []struct {
+		weight, scales, biases string
+		bits                   int
+		message                string
+	}{
+		{"mlx.affine8.weight", "mlx.affine4_g128.scales", "mlx.affine4_g128.biases", 4, "is U32 [3 64], but at 4 bits scales [3 2] do not cut"},
+		{"plain.weight", "mlx.affine4.scales", "mlx.affine4.biases", 4, `"plain.weight" is F32 [3 256], but`},
+		{"mlx.affine4.weight", "mlx.affine4.scales", "mlx.affine4_f16.biases", 4, "is F16 [3 4], want BF16 [3 4]"},
+		{"mlx.affine4.weight", "mlx.affine4.weight", "mlx.affine4.biases", 4, "has dtype U32"},
+		{"mlx.affine4.weight", "mlx.affine4.scales", "mlx.affine4.biases", 0, "no affine format has 0 bits"},
 	} {
-		weight, scales, biases := tensorOf(t, model, names[0]), tensorOf(t, model, names[1]), tensorOf(t, model, names[2])
-		_, err := checkpoint.AffineMatrix(weight, scales, biases)
-		assert.ErrorContains(t, err, message)
+		weight, scales, biases := tensorOf(t, model, test.weight), tensorOf(t, model, test.scales), tensorOf(t, model, test.biases)
+		_, err := checkpoint.AffineMatrix(weight, scales, biases, test.bits)
+		assert.ErrorContains(t, err, test.message)
 	}
 }

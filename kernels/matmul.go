@@ -16,8 +16,8 @@ type MatMulOptions struct {
 //
 // With several tokens, a device's matrix units take both sides as f16, for a
 // relative error of about 3e-4. Each token is first scaled into f16's range.
-// Weights in f32, and weights outside that range, are multiplied in f32.
-// On Metal, 4-bit weights take 5 to 32 tokens as bf16 unless Precise is set, for an error of about 2e-3.
+// Weights in f32 or with f32 scales, and weights outside that range, are multiplied in f32.
+// On Metal, quant.Affine4 weights take 5 to 32 tokens as bf16 unless Precise is set, for an error of about 2e-3.
 func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOptions) {
 	record(cmd, "MatMul", func(o *op) {
 		o.weights("w", w)

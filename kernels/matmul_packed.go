@@ -51,9 +51,12 @@ func (o *op) multiplyPacked(p product) bool {
 	o.cmd.Dispatch(hal.Dispatch{
 		Program: multiply,
 		Grid:    grid,
-		In:      tensors{"weight_data": p.w.planes[0], "weight_scales": p.w.planes[1], "table": table, "group_sums": sums, "bias": p.bias},
-		Out:     tensors{"y": p.y},
-		Params:  named{"tokens": p.tokens(), "groups": groups, "y_stride": stride(p.y, 0, 1), "multiplier": p.multiplier},
+		In: tensors{
+			"weight_data": p.w.planes[dataPlane], "weight_scales": p.w.planes[scalePlane],
+			"table": table, "group_sums": sums, "bias": p.bias,
+		},
+		Out:    tensors{"y": p.y},
+		Params: named{"tokens": p.tokens(), "groups": groups, "y_stride": stride(p.y, 0, 1), "multiplier": p.multiplier},
 	})
 	return true
 }

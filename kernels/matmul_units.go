@@ -47,9 +47,13 @@ func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape 
 		Params:  named{"steps": steps},
 	})
 	threads := o.maxThreads()
-	prepare := wgslProgram("matmul/prepare.wgsl",
-		o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true})))
-	if !o.accepts(multiply.Program) || !o.accepts(prepare) {
+	constants := o.teamConstants(threads, threads, shape.configure(named{"IN_F16": isF16(p.x), "RAGGED": true}))
+	prepare := p.w.bind(p.bindInput(hal.Dispatch{
+		Program: wgslProgram("matmul/prepare.wgsl", constants),
+		Grid:    []int{p.tokens()},
+		Params:  named{"steps": steps},
+	}))
+	if !o.accepts(multiply.Program) || !o.accepts(prepare.Program) {
 		return false
 	}
 
@@ -58,12 +62,8 @@ func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape 
 	scales := o.cmd.Scratch(hal.F32, tokenTiles*t.tileTokens())
 	defer o.cmd.Recycle(table)
 	defer o.cmd.Recycle(scales)
-	o.cmd.Dispatch(p.bindInput(hal.Dispatch{
-		Program: prepare,
-		Grid:    []int{p.tokens()},
-		Out:     tensors{"table": table, "token_scales": scales},
-		Params:  named{"steps": steps},
-	}))
+	prepare.Out = tensors{"table": table, "token_scales": scales}
+	o.cmd.Dispatch(prepare)
 	multiply.In["table"], multiply.In["token_scales"] = table, scales
 	o.cmd.Dispatch(multiply)
 	return true

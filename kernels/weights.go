@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/quant"
@@ -53,73 +54,83 @@ func (o *op) weights(name string, w *Weights) {
 type weightPart struct {
 	weightLayout
 	first, rows int
-	planes      [3]hal.Tensor // the Data, Scales and Biases of a quant.Matrix
-	fitsF16     bool          // the matrix units can take the weights without a loss of range
+	planes      [planeCount]hal.Tensor
+	fitsF16     bool // the matrix units can take the weights without a loss of range
+}
+
+// The planes of a quant.Matrix. All but the last grow with its rows.
+const (
+	dataPlane = iota
+	ladderPlane
+	scalePlane
+	biasPlane
+	columnPlane
+	planeCount
+)
+
+// planeNames holds what the loaders call the planes.
+var planeNames = [planeCount]string{"weight_data", "weight_ladders", "weight_scales", "weight_biases", "weight_columns"}
+
+func planesOf(m *quant.Matrix) [planeCount]*[]byte {
+	return [...]*[]byte{&m.Data, &m.Ladders, &m.Scales, &m.Biases, &m.ColumnScales}
 }
 
 // weightLayout is a quant.Matrix without its rows.
 type weightLayout struct {
 	format quant.Format
-	float  quant.Format // of the values, or else of the scales
-	cols   int          // a multiple of colUnit
+	cols   int // a multiple of colUnit
 }
 
 // colUnit divides the length of every row on a device, so that no kernel meets a partial block.
-const colUnit = 64
+const colUnit = 32
 
 // tileRows is the height of a quant.Affine4Tiles tile.
 const tileRows = 64
 
-func (l weightLayout) quantised() bool {
-	return l.format == quant.Affine4 || l.format == quant.Affine4Tiles
-}
+func (l weightLayout) quantised() bool { return l.format.Bits() <= 8 }
 
-// planeBytes returns what one row takes of each plane.
-func (l weightLayout) planeBytes() [3]int {
-	size := 2
-	if l.float == quant.F32 {
-		size = 4
-	}
-	groups := l.cols / 64
-	switch l.format {
-	case quant.Affine4:
-		return [3]int{l.cols / 2, groups * size, groups * size}
-	case quant.Affine4Tiles:
-		return [3]int{l.cols / 2, groups * 2 * size}
-	}
-	return [3]int{l.cols * size}
-}
+// rowBytes returns what one row takes of the largest plane.
+func (l weightLayout) rowBytes() int { return l.cols * l.format.Bits() / 8 }
 
 // block returns the weights of one load: BLOCK in formats/weights.wgsl.
-func (l weightLayout) block() int {
-	if l.quantised() {
-		return 32
-	}
-	return 8
-}
+func (l weightLayout) block() int { return max(128/l.format.Bits(), octet) }
 
 func (l weightLayout) rowBlocks() int { return l.cols / l.block() }
 
 // The values of FORMAT and FLOAT in the loaders.
+const affineLoader = 1
+
 var (
-	formatCodes = map[quant.Format]int{quant.Affine4: 1, quant.Affine4Tiles: 2}
+	loaderCodes = map[quant.Format]int{quant.Affine4Tiles: 2, quant.Q4TiledP: 3, quant.Q8Row: 4, quant.Q8TwoField: 5}
 	floatCodes  = map[quant.Format]int{quant.F32: 0, quant.F16: 1, quant.BF16: 2}
 )
 
 // bind adds the arguments of formats/weights.wgsl to a dispatch.
 func (p *weightPart) bind(d hal.Dispatch) hal.Dispatch {
-	d.Program.Constants["FORMAT"], d.Program.Constants["FLOAT"] = formatCodes[p.format], floatCodes[p.float]
-	d.In["weight_data"], d.In["weight_scales"], d.In["weight_biases"] = p.planes[0], p.planes[1], p.planes[2]
+	constants, loader := d.Program.Constants, loaderCodes[p.format]
+	switch {
+	case !p.quantised():
+		constants["FORMAT"], constants["FLOAT"] = loader, floatCodes[p.format]
+	case loader != 0:
+		constants["FORMAT"], constants["BITS"] = loader, p.format.Bits()
+	default:
+		constants["FORMAT"], constants["BITS"], constants["FLOAT"] = affineLoader, p.format.Bits(), floatCodes[p.format.ScaleFormat()]
+		d.Params["group_shift"] = bits.TrailingZeros(uint(p.format.Group() / p.block()))
+	}
+	for i, name := range planeNames {
+		d.In[name] = p.planes[i]
+	}
 	d.Params["weight_rows"], d.Params["row_blocks"] = p.rows, p.rowBlocks()
 	return d
 }
 
 // onHost returns the part as a CPU kernel sees it.
 func (p *weightPart) onHost(host hal.Host) quant.Matrix {
-	return quant.Matrix{
-		Format: p.format, ScaleFormat: p.float, Rows: p.rows, Cols: p.cols,
-		Data: host.Bytes(p.planes[0]), Scales: host.Bytes(p.planes[1]), Biases: host.Bytes(p.planes[2]),
+	m := quant.Matrix{Format: p.format, Rows: p.rows, Cols: p.cols}
+	for i, plane := range planesOf(&m) {
+		*plane = host.Bytes(p.planes[i])
 	}
+	return m
 }
 
 // decodeRow is for matrices that NewWeights has validated, where an error is a bug. The CPU backend reports the panic.

@@ -12,24 +12,37 @@ import (
 // weightRange tells whether a matrix survives narrowing to the f16 of the matrix units.
 type weightRange struct {
 	refused bool // something overflows, or the format has more precision than f16
-	count   int
-	normal  int // values so far above f16's subnormals that those of the rest do not matter
+	// Estimates of the sums of squares of the weights, and of what underflow takes from them.
+	signal, loss float64
 }
 
-// fitsF16 holds if a sixteenth of the values are normal. Underflow then costs the matrix less than rounding does.
-func (r weightRange) fitsF16() bool { return !r.refused && 16*r.normal >= r.count }
+const (
+	leastNormalF16 = 0x1p-14
+	underflowF16   = 0x1p-25 // the most that rounding takes from a subnormal
+)
+
+// fitsF16 holds if underflow costs the matrix no more than rounding can.
+func (r weightRange) fitsF16() bool {
+	const rounding = 0x1p-11
+	return !r.refused && r.loss <= rounding*rounding*r.signal
+}
 
 func (r *weightRange) add(m quant.Matrix) {
+	maxCode := math.Exp2(float64(m.Format.Bits())) - 1
 	switch {
 	case m.Format == quant.F16:
+	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
+		// The matrix units get the bare codes. Both kinds of scale are applied in f32.
 	case m.Format == quant.BF16:
 		r.addBF16(m.Data)
+	case m.Format == quant.Q4TiledP:
+		r.addLadders(m.Ladders)
 	case m.Format == quant.Affine4Tiles:
-		r.addGroups(m.Scales, m.Scales[2:], 4, half.BF16ToF32)
-	case m.Format == quant.Affine4 && m.ScaleFormat == quant.BF16:
-		r.addGroups(m.Scales, m.Biases, 2, half.BF16ToF32)
-	case m.Format == quant.Affine4 && m.ScaleFormat == quant.F16:
-		r.addGroups(m.Scales, m.Biases, 2, half.F16ToF32)
+		r.addAffine(m.Scales, m.Scales[2:], 4, half.BF16ToF32, maxCode)
+	case m.Format.ScaleFormat() == quant.BF16:
+		r.addAffine(m.Scales, m.Biases, 2, half.BF16ToF32, maxCode)
+	case m.Format.ScaleFormat() == quant.F16:
+		r.addAffine(m.Scales, m.Biases, 2, half.F16ToF32, maxCode)
 	default:
 		r.refused = true
 	}
@@ -38,29 +51,49 @@ func (r *weightRange) add(m quant.Matrix) {
 // addBF16 compares four magnitudes at a time: adding 0x8000 − limit carries into the sign bit of those at or above it.
 func (r *weightRange) addBF16(data []byte) {
 	const (
-		each     = 0x0001000100010001
-		signs    = 0x8000 * each
-		tooLarge = 0x4780 // 2^16
-		normal   = 0x3980 // 2^-12
+		each            = 0x0001000100010001
+		signs           = 0x8000 * each
+		tooLarge        = 0x4780 // 2^16
+		safe, safeValue = 0x3980, 0x1p-12
 	)
-	r.count += len(data) / 2
+	r.loss += float64(len(data)/2) * underflowF16 * underflowF16
 	var overflows uint64
+	safeCount := 0
 	for ; len(data) >= 8; data = data[8:] {
 		magnitudes := binary.LittleEndian.Uint64(data) &^ signs
 		overflows |= magnitudes + (0x8000-tooLarge)*each
-		r.normal += bits.OnesCount64((magnitudes + (0x8000-normal)*each) & signs)
+		safeCount += bits.OnesCount64((magnitudes + (0x8000-safe)*each) & signs)
 	}
+	r.signal += float64(safeCount) * safeValue * safeValue
 	r.refused = r.refused || overflows&signs != 0
 }
 
-func (r *weightRange) addGroups(scales, biases []byte, step int, widen func(uint16) float32) {
+func (r *weightRange) addAffine(scales, biases []byte, step int, widen func(uint16) float32, maxCode float64) {
 	for at := 0; at < len(scales); at += step {
 		scale := math.Abs(float64(widen(binary.LittleEndian.Uint16(scales[at:]))))
 		bias := math.Abs(float64(widen(binary.LittleEndian.Uint16(biases[at:]))))
-		r.refused = r.refused || !(15*scale+bias <= largestF16)
-		r.count++
-		if scale >= 0x1p-14 {
-			r.normal++
-		}
+		r.refused = r.refused || !(maxCode*scale+bias <= largestF16)
+		r.addGroup(scale, maxCode)
 	}
+}
+
+// addLadders takes each row's greatest scale for overflow, and its least for underflow.
+func (r *weightRange) addLadders(ladders []byte) {
+	const topRung, maxCode, furthestCode = 31, 15, 8
+	for ; len(ladders) >= 4; ladders = ladders[4:] {
+		first := float64(half.F16ToF32(binary.LittleEndian.Uint16(ladders)))
+		last := first + topRung*float64(half.F16ToF32(binary.LittleEndian.Uint16(ladders[2:])))
+		r.refused = r.refused || !(furthestCode*math.Exp2(max(first, last)) <= largestF16)
+		r.addGroup(math.Exp2(min(first, last)), maxCode)
+	}
+}
+
+// addGroup adds weights whose codes span six deviations. What a subnormal scale loses, each code multiplies.
+func (r *weightRange) addGroup(scale, maxCode float64) {
+	deviation, lost := scale*maxCode/6, underflowF16
+	if scale < leastNormalF16 {
+		lost += maxCode / 2 * math.Abs(scale-float64(half.F16ToF32(half.F32ToF16(float32(scale)))))
+	}
+	r.signal += deviation * deviation
+	r.loss += lost * lost
 }

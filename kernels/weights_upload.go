@@ -19,8 +19,16 @@ func NewWeights(ctx context.Context, device *hal.Device, matrices ...quant.Matri
 }
 
 // NewWeightsAs is NewWeights, but converts the matrices to a format on the way, as quant.Convert does.
+// An affine matrix that differs from the format only in the type of its scales is not quantised again.
+// The column scales of quant.Q8TwoField depend on all rows, so for that the host holds the converted matrices whole.
 func NewWeightsAs(ctx context.Context, device *hal.Device, format quant.Format, matrices ...quant.Matrix) (*Weights, error) {
-	return newWeights(ctx, device, matrices, func(quant.Matrix) quant.Format { return format })
+	return newWeights(ctx, device, matrices, func(m quant.Matrix) quant.Format {
+		bothAffine := m.Format.ScaleFormat() != 0 && format.ScaleFormat() != 0
+		if bothAffine && m.Format.Bits() == format.Bits() && m.Format.Group() == format.Group() {
+			return m.Format
+		}
+		return format
+	})
 }
 
 // weightSource is a run of a matrix's rows, and where it goes.
@@ -33,9 +41,6 @@ type weightSource struct {
 func newWeights(ctx context.Context, device *hal.Device, matrices []quant.Matrix, target func(quant.Matrix) quant.Format) (*Weights, error) {
 	w := &Weights{device: device}
 	sources, err := w.plan(matrices, target)
-	if err == nil {
-		err = w.allocate()
-	}
 	if err == nil {
 		err = w.fill(ctx, sources)
 	}
@@ -62,10 +67,13 @@ func (w *Weights) plan(matrices []quant.Matrix, target func(quant.Matrix) quant.
 			return nil, errs.Invalid("matrix %d has %d columns, and the first has %d", i, m.Cols, w.cols)
 		}
 		layout, err := layoutFor(m, target(m), caps)
+		if err == nil && layout.format == quant.Q8TwoField {
+			m, err = quant.Convert(m, layout.format)
+		}
 		if err != nil {
 			return nil, err
 		}
-		maxRows := min(bindable(caps), caps.Limits.BufferBytes-256) / layout.planeBytes()[0] / tileRows * tileRows
+		maxRows := min(bindable(caps), caps.Limits.BufferBytes-256) / layout.rowBytes() / tileRows * tileRows
 		if maxRows == 0 {
 			return nil, errs.Unsupported("rows of %d weights are too long for the device to bind", m.Cols)
 		}
@@ -83,52 +91,33 @@ func (w *Weights) plan(matrices []quant.Matrix, target func(quant.Matrix) quant.
 	return sources, nil
 }
 
-// layoutFor returns how a device stores a matrix. GPUs read 4-bit tiles fastest, and the CPU rows.
+// layoutFor returns how a device stores a matrix. GPUs read quant.Affine4 fastest in tiles, and the CPU in rows.
 func layoutFor(m quant.Matrix, format quant.Format, caps hal.Capabilities) (weightLayout, error) {
-	layout := weightLayout{format: format, float: format, cols: roundUp(m.Cols, colUnit)}
-	if !layout.quantised() {
-		if _, known := floatCodes[format]; !known {
-			return layout, errs.Invalid("%v is not a weight format", format)
+	layout := weightLayout{format: format, cols: roundUp(m.Cols, colUnit)}
+	switch {
+	case format.Bits() == 0:
+		return layout, errs.Invalid("%v is not a weight format", format)
+	case m.Cols%format.Group() != 0:
+		return layout, errs.Invalid("%v needs a multiple of %d columns, and the matrix has %d", format, format.Group(), m.Cols)
+	case format == quant.Affine4 || format == quant.Affine4Tiles:
+		if layout.format = quant.Affine4; m.Rows%tileRows == 0 && !caps.Go {
+			layout.format = quant.Affine4Tiles
 		}
-		return layout, nil
-	}
-	if m.Cols != layout.cols {
-		return layout, errs.Invalid("%v needs a multiple of %d columns, and the matrix has %d", format, colUnit, m.Cols)
-	}
-	layout.format, layout.float = quant.Affine4, quant.BF16
-	if m.Format == quant.Affine4 {
-		layout.float = m.ScaleFormat
-	}
-	if layout.float == quant.BF16 && m.Rows%tileRows == 0 && !caps.Go {
-		layout.format = quant.Affine4Tiles
 	}
 	return layout, nil
 }
 
 // partWithRoom returns the last part, if rows of this layout can follow its own, or else a new one.
 func (w *Weights) partWithRoom(layout weightLayout, maxRows int) *weightPart {
-	if len(w.parts) > 0 {
-		// After an odd number of rows, a plane of 16-bit scales may end inside a word.
-		if last := w.parts[len(w.parts)-1]; last.weightLayout == layout && last.rows <= maxRows && last.rows%2 == 0 {
+	// A part has one set of column scales.
+	if len(w.parts) > 0 && layout.format != quant.Q8TwoField {
+		// Uploads start on a word, and a row of scales can be any number of bytes.
+		if last := w.parts[len(w.parts)-1]; last.weightLayout == layout && last.rows <= maxRows && last.rows%4 == 0 {
 			return last
 		}
 	}
 	w.parts = append(w.parts, &weightPart{weightLayout: layout, first: w.rows, fitsF16: true})
 	return w.parts[len(w.parts)-1]
-}
-
-func (w *Weights) allocate() (err error) {
-	for _, part := range w.parts {
-		for i, rowBytes := range part.planeBytes() {
-			if rowBytes == 0 {
-				continue
-			}
-			if part.planes[i], err = w.device.NewTensor(hal.U8, part.rows, rowBytes); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // uploadBytes bounds the host memory that converted rows take at one time.
@@ -138,7 +127,7 @@ func (w *Weights) fill(ctx context.Context, sources []weightSource) error {
 	checksRange := len(w.device.Capabilities().Matrices) > 0
 	for _, source := range sources {
 		part, m := source.part, source.matrix
-		step := roundUp(max(1, uploadBytes/part.planeBytes()[0]), tileRows)
+		step := roundUp(max(1, uploadBytes/part.rowBytes()), tileRows)
 		var magnitudes weightRange
 		for first := 0; first < m.Rows; first += step {
 			rows, err := part.convert(m, first, min(first+step, m.Rows))
@@ -148,7 +137,7 @@ func (w *Weights) fill(ctx context.Context, sources []weightSource) error {
 			if checksRange {
 				magnitudes.add(rows)
 			}
-			if err := part.write(ctx, source.first+first, rows); err != nil {
+			if err := part.write(ctx, w.device, source.first+first, rows); err != nil {
 				return err
 			}
 		}
@@ -166,24 +155,40 @@ func (l weightLayout) convert(m quant.Matrix, from, to int) (quant.Matrix, error
 	if err != nil {
 		return rows, fmt.Errorf("in the rows from %d: %w", from, err)
 	}
-	if rows.Cols == l.cols {
-		return rows, nil
+	// Only formats without groups can have a width that needs padding.
+	if rows.Cols != l.cols {
+		rows.Data = padRows(rows.Data, rows.Rows, l.rowBytes())
+		rows.ColumnScales = padRows(rows.ColumnScales, 1, len(rows.ColumnScales)/rows.Cols*l.cols)
+		rows.Cols = l.cols
 	}
-	tight, padded := len(rows.Data)/rows.Rows, l.planeBytes()[0]
-	data := make([]byte, rows.Rows*padded)
-	for row := range rows.Rows {
-		copy(data[row*padded:], rows.Data[row*tight:][:tight])
-	}
-	rows.Data, rows.Cols = data, l.cols
 	return rows, nil
 }
 
-func (p *weightPart) write(ctx context.Context, first int, rows quant.Matrix) error {
-	for i, data := range [][]byte{rows.Data, rows.Scales, rows.Biases} {
-		if p.planes[i].IsZero() {
-			continue
+// padRows lengthens each row with zeros.
+func padRows(data []byte, rows, rowBytes int) []byte {
+	tight, padded := len(data)/rows, make([]byte, rows*rowBytes)
+	for row := range rows {
+		copy(padded[row*rowBytes:], data[row*tight:][:tight])
+	}
+	return padded
+}
+
+// write uploads some of the part's rows. The first ones show which planes to allocate.
+func (p *weightPart) write(ctx context.Context, device *hal.Device, first int, rows quant.Matrix) (err error) {
+	for i, plane := range planesOf(&rows) {
+		switch data := *plane; {
+		case len(data) == 0 || i == columnPlane && first > 0:
+		case i == columnPlane:
+			p.planes[i], err = hal.FromSlice(ctx, device, hal.U8, data, len(data))
+		default:
+			if first == 0 {
+				p.planes[i], err = device.NewTensor(hal.U8, p.rows, len(data)/rows.Rows)
+			}
+			if err == nil {
+				err = hal.Write(ctx, p.planes[i].Slice(0, first, first+rows.Rows), data)
+			}
 		}
-		if err := hal.Write(ctx, p.planes[i].Slice(0, first, first+rows.Rows), data); err != nil {
+		if err != nil {
 			return err
 		}
 	}

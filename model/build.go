@@ -138,12 +138,9 @@ func (b *builder) weights(cols int, modules ...module) *kernels.Weights {
 	return w
 }
 
+// converts holds for an invalid format too, which the upload then refuses.
 func (b *builder) converts(cols int) bool {
-	const group = 64
-	if b.quantize == quant.Affine4 || b.quantize == quant.Affine4Tiles {
-		return cols%group == 0
-	}
-	return b.quantize != 0
+	return b.quantize != 0 && cols%max(b.quantize.Group(), 1) == 0
 }
 
 func (b *builder) matrix(m module, cols int) quant.Matrix {

@@ -41,8 +41,8 @@ func writeFile(t *testing.T, path, text string) {
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
-// addHead gives the tied llama checkpoint an lm_head that is made from its embedding's bytes.
-func addHead(t *testing.T, dir string, change func(data []byte)) {
+// rewriteTensors puts what replace returns in the place of each tensor of a checkpoint.
+func rewriteTensors(t *testing.T, dir string, replace func(checkpoint.Tensor) []checkpoint.Tensor) {
 	path := filepath.Join(dir, "model.safetensors")
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -52,16 +52,24 @@ func addHead(t *testing.T, dir string, change func(data []byte)) {
 	for _, name := range file.Names() {
 		tensor, err := file.Tensor(name)
 		require.NoError(t, err)
-		tensors = append(tensors, tensor)
-		if name == "model.embed_tokens.weight" {
-			tensor.Name, tensor.Data = "lm_head.weight", slices.Clone(tensor.Data)
-			change(tensor.Data)
-			tensors = append(tensors, tensor)
-		}
+		tensors = append(tensors, replace(tensor)...)
 	}
 	var written bytes.Buffer
 	require.NoError(t, checkpoint.WriteSafetensors(&written, tensors, nil))
 	writeFile(t, path, written.String())
+}
+
+// addHead gives the tied llama checkpoint an lm_head that is made from its embedding's bytes.
+func addHead(t *testing.T, dir string, change func(data []byte)) {
+	rewriteTensors(t, dir, func(tensor checkpoint.Tensor) []checkpoint.Tensor {
+		if tensor.Name != "model.embed_tokens.weight" {
+			return []checkpoint.Tensor{tensor}
+		}
+		head := tensor
+		head.Name, head.Data = "lm_head.weight", slices.Clone(tensor.Data)
+		change(head.Data)
+		return []checkpoint.Tensor{tensor, head}
+	})
 }
 
 func TestTiedEmbeddings(t *testing.T) {
@@ -136,4 +144,42 @@ func TestQuantisingLeavesOddWidthsAlone(t *testing.T) {
 	want := openExpected(t, fixture("llama_bias"))
 	m := load(t, testdevice.Shared(t, "cpu"), fixture("llama_bias"), model.LoadOptions{Quantize: quant.Affine4})
 	checkLogits(t, m, want.tokens("tokens"), want.floats("logits"))
+}
+
+func TestQuantisingEqualsLoadingRoundedWeights(t *testing.T) {
+	tokens := openExpected(t, fixture("llama")).tokens("tokens")
+	logitsOf := func(dir string, format quant.Format) []float32 {
+		logits, err := load(t, testdevice.Shared(t, "cpu"), dir, model.LoadOptions{Quantize: format}).Logits(t.Context(), tokens)
+		require.NoError(t, err)
+		return logits
+	}
+	for _, format := range []quant.Format{quant.Affine8, quant.Q4TiledP, quant.Q8Row, quant.Q8TwoField} {
+		rounded := copyOf(t, fixture("llama"))
+		rewriteTensors(t, rounded, func(tensor checkpoint.Tensor) []checkpoint.Tensor {
+			if matrix, err := tensor.Matrix(); err == nil {
+				matrix, err = quant.Convert(matrix, format)
+				require.NoError(t, err)
+				weights, err := matrix.Decode()
+				require.NoError(t, err)
+				tensor = checkpoint.Float32Tensor(tensor.Name, tensor.Shape, weights)
+			}
+			return []checkpoint.Tensor{tensor}
+		})
+		assert.Equal(t, logitsOf(rounded, 0), logitsOf(fixture("llama"), format), format)
+	}
+}
+
+func TestMixedWidthsAreChecked(t *testing.T) {
+	for message, edit := range map[string][2]string{
+		"k_proj.bits is 6":                    {`"bits": 8`, `"bits": 6`},
+		"k_proj 4 bits in groups of 32":       {`"bits": 8`, `"bits": 4`},
+		"embed_tokens 4 bits in groups of 32": {`"group_size": 64`, `"group_size": 32`},
+		// 4 bits in groups of 64 have the shapes of 8 bits in groups of 32, but twice the columns.
+		"k_proj.weight is [64 256]": {"\"group_size\": 32,\n      \"bits\": 8", `"group_size": 64, "bits": 4`},
+	} {
+		dir := copyOf(t, fixture("mlx_mixed"))
+		replaceIn(t, filepath.Join(dir, "config.json"), edit[0], edit[1])
+		_, err := model.Load(t.Context(), testdevice.Shared(t, "cpu"), dir, model.LoadOptions{})
+		assert.ErrorContains(t, err, message)
+	}
 }

@@ -95,7 +95,7 @@ func checkAgainstTransformers(t *testing.T, device *hal.Device, dir string) {
 
 func TestLogitsMatchTransformers(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		for _, name := range []string{"llama", "llama_bias", "qwen3"} {
+		for _, name := range []string{"llama", "llama_bias", "qwen3", "mlx_mixed"} {
 			t.Run(name, func(t *testing.T) { checkAgainstTransformers(t, device, fixture(name)) })
 		}
 		// A large model is checked on request: tools/fixtures/checkpoints.py writes what it needs.

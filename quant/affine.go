@@ -1,33 +1,26 @@
 package quant
 
-import (
-	"encoding/binary"
-	"math"
-
-	"github.com/weft/weft/internal/half"
-)
+import "math"
 
 const (
-	groupSize  = 64 // weights that share a scale and a bias
-	groupBytes = groupSize / 2
-	maxCode    = 15
-	minScale   = 1e-7
+	defaultGroup   = 64
+	maxGroup       = 128
+	minAffineScale = 1e-7
 )
 
-// affineGroup is 64 weights with a bf16 scale and bias, and the codes in
-// Affine4's order. It is what both 4-bit formats store.
+// affineGroup is weights that share a scale and a bias, with the codes in row-major order.
 type affineGroup struct {
-	codes       [groupBytes]byte
-	scale, bias uint16
+	codes       [maxGroup]byte // as many as it needs
+	scale, bias float32
 }
 
-// encode follows MLX's Metal encoder: the end of the range that is further
-// from zero is hit exactly, and so is zero. It reports whether every code
-// stands for a finite value.
-func (g *affineGroup) encode(weights *[groupSize]float32) bool {
+// encode follows MLX's Metal encoder: the end of the range that is further from zero is hit exactly,
+// and so is zero. The codes suit the unrounded scale and bias. It reports whether the weights span a finite range.
+func (g *affineGroup) encode(weights []float32, bits int) bool {
+	maxCode := int32(1)<<bits - 1
 	low, high := extremes(weights)
 	high = max(high, 0)
-	scale := max((high-low)/maxCode, minScale)
+	scale := max((high-low)/float32(maxCode), minAffineScale)
 	edge := low
 	if magnitudeBits(low) <= magnitudeBits(high) {
 		edge, scale = high, -scale
@@ -36,19 +29,22 @@ func (g *affineGroup) encode(weights *[groupSize]float32) bool {
 	if stepsToZero := float32(math.Round(float64(edge / scale))); stepsToZero != 0 {
 		scale, bias = edge/stepsToZero, edge
 	}
+	g.scale, g.bias = scale, bias
 
-	for i := range g.codes {
-		even := nearestCode((weights[2*i] - bias) / scale)
-		odd := nearestCode((weights[2*i+1] - bias) / scale)
-		g.codes[i] = even | odd<<4
+	for i, weight := range weights {
+		// This rounds halves up. Adding 0.5 would round 0.49999997 to 1.
+		steps := (weight - bias) / scale
+		g.codes[i] = byte(min(max((int32(steps+steps)+1)>>1, 0), maxCode))
 	}
-	g.scale, g.bias = half.F32ToBF16(scale), half.F32ToBF16(bias)
-	return isFinite(high-low) && isFinite(float32(maxCode*half.BF16ToF32(g.scale))+half.BF16ToF32(g.bias))
+	if bits == 4 {
+		packNibbles(g.codes[:len(weights)/2], g.codes[:])
+	}
+	return isFinite(high - low)
 }
 
 // extremes returns the least and the greatest weight; one of them is NaN if
 // any weight is. It compares integers, which needs no branch and no NaN test.
-func extremes(weights *[groupSize]float32) (low, high float32) {
+func extremes(weights []float32) (low, high float32) {
 	least, greatest := int32(math.MaxInt32), int32(math.MinInt32)
 	for _, weight := range weights {
 		key := flipNegative(int32(math.Float32bits(weight)))
@@ -60,36 +56,25 @@ func extremes(weights *[groupSize]float32) (low, high float32) {
 // flipNegative maps a float's bits to an integer of the same order, and back.
 func flipNegative(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 }
 
-// nearestCode rounds halves up. Adding 0.5 would round 0.49999997 to 1.
-func nearestCode(steps float32) byte {
-	return byte(min(max((int32(steps+steps)+1)>>1, 0), maxCode))
-}
-
-func (m Matrix) encodeAffineRow(row int, weights []float32) error {
+func (m *Matrix) encodeAffineRow(row int, weights []float32) error {
 	var group affineGroup
-	for index := range m.Cols / groupSize {
-		values := (*[groupSize]float32)(weights[index*groupSize:])
-		if !group.encode(values) {
-			col := index*groupSize + largestMagnitude(values[:])
-			return m.unencodable(row, col, weights[col])
+	layout := m.Format.layout()
+	maxCode := codeSteps[1<<layout.bits-1]
+	for index := range m.Cols / layout.group {
+		values := weights[index*layout.group:][:layout.group]
+		finite := group.encode(values, layout.bits)
+		scale, bias := m.storeGroup(row, index, &group)
+		if !finite || !isFinite(float32(maxCode*scale)+bias) {
+			return m.unencodableRun(row, index*layout.group, values)
 		}
-		m.storeGroup(row, index, &group)
 	}
 	return nil
 }
 
-func largestMagnitude(values []float32) (index int) {
-	for i, value := range values {
-		if magnitudeBits(value) > magnitudeBits(values[index]) {
-			index = i
-		}
-	}
-	return index
-}
-
-// hasAffineGroups reports whether m can load and store an affineGroup.
-func (m Matrix) hasAffineGroups() bool {
-	return m.Format == Affine4Tiles || m.Format == Affine4 && m.ScaleFormat == BF16
+// affineCodes returns the codes of a group of a row-major matrix, counting from the first row's first.
+func (m *Matrix) affineCodes(position int) []byte {
+	size := m.Format.Group() * m.Format.Bits() / 8
+	return m.Data[position*size:][:size]
 }
 
 func (m *Matrix) loadGroup(row, index int, group *affineGroup) {
@@ -97,55 +82,34 @@ func (m *Matrix) loadGroup(row, index int, group *affineGroup) {
 		m.loadTileGroup(row, index, group)
 		return
 	}
-	position := row*(m.Cols/groupSize) + index
-	group.codes = [groupBytes]byte(m.Data[position*groupBytes:])
-	group.scale = binary.LittleEndian.Uint16(m.Scales[2*position:])
-	group.bias = binary.LittleEndian.Uint16(m.Biases[2*position:])
+	position, scales := row*(m.Cols/m.Format.Group())+index, m.Format.ScaleFormat()
+	copy(group.codes[:], m.affineCodes(position))
+	group.scale, group.bias = floatAt(scales, m.Scales, position), floatAt(scales, m.Biases, position)
 }
 
-func (m *Matrix) storeGroup(row, index int, group *affineGroup) {
+// storeGroup returns the scale and the bias as it has rounded them.
+func (m *Matrix) storeGroup(row, index int, group *affineGroup) (scale, bias float32) {
 	if m.Format == Affine4Tiles {
-		m.storeTileGroup(row, index, group)
-		return
+		return m.storeTileGroup(row, index, group)
 	}
-	position := row*(m.Cols/groupSize) + index
-	copy(m.Data[position*groupBytes:], group.codes[:])
-	binary.LittleEndian.PutUint16(m.Scales[2*position:], group.scale)
-	binary.LittleEndian.PutUint16(m.Biases[2*position:], group.bias)
+	position, scales := row*(m.Cols/m.Format.Group())+index, m.Format.ScaleFormat()
+	copy(m.affineCodes(position), group.codes[:])
+	return setFloat(scales, m.Scales, position, group.scale), setFloat(scales, m.Biases, position, group.bias)
 }
 
-func (m Matrix) decodeAffineRow(dst []float32, row int) {
-	var values codeValues
-	groups := m.Cols / groupSize
-	for index := range groups {
-		position := row*groups + index
-		values.fill(floatAt(m.ScaleFormat, m.Scales, position), floatAt(m.ScaleFormat, m.Biases, position))
-		codes := (*[groupBytes]byte)(m.Data[position*groupBytes:])
-		weights := (*[groupSize]float32)(dst[index*groupSize:])
-		for i := 0; i < groupBytes; i += 4 {
-			word := binary.LittleEndian.Uint32(codes[i : i+4])
-			run := weights[2*i : 2*i+8]
-			run[0] = values[word&15]
-			run[1] = values[word>>4&15]
-			run[2] = values[word>>8&15]
-			run[3] = values[word>>12&15]
-			run[4] = values[word>>16&15]
-			run[5] = values[word>>20&15]
-			run[6] = values[word>>24&15]
-			run[7] = values[word>>28]
+func (m *Matrix) decodeAffineRow(dst []float32, row int) {
+	var values nibbleValues
+	layout, codes := m.Format.layout(), m.dataRow(row)
+	for position := row * (m.Cols / layout.group); len(dst) > 0; position++ {
+		scale, bias := floatAt(layout.scales, m.Scales, position), floatAt(layout.scales, m.Biases, position)
+		if weights := dst[:layout.group]; layout.bits == 4 {
+			values.fill(scale, bias)
+			values.decode(weights, codes)
+		} else {
+			for i, code := range codes[:len(weights)] {
+				weights[i] = affineWeight(scale, codeSteps[code], bias)
+			}
 		}
+		dst, codes = dst[layout.group:], codes[layout.group*layout.bits/8:]
 	}
 }
-
-// codeValues holds the weight that each code of a group stands for.
-type codeValues [maxCode + 1]float32
-
-func (v *codeValues) fill(scale, bias float32) {
-	for code, steps := range &codeSteps {
-		// The conversion forbids a fused multiply-add, so all CPUs agree.
-		v[code] = float32(scale*steps) + bias
-	}
-}
-
-// codeSteps saves fill the slow conversion of an integer to a float.
-var codeSteps = codeValues{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}

@@ -4,34 +4,27 @@ import (
 	"cmp"
 	"runtime"
 	"sync"
+
+	"github.com/weft/weft/internal/cast"
 )
 
-// Encode stores row-major weights in a format, using all cores. The 4-bit
-// formats get bf16 scales. A weight that is not finite, or that the format
-// would make infinite, is an error.
+// Encode stores row-major weights in a format, using all cores. A weight that
+// is not finite, or that the format or its scales cannot hold, is an error.
 func Encode(format Format, weights []float32, rows, cols int) (Matrix, error) {
-	result, err := emptyMatrix(format, rows, cols)
-	if err != nil {
+	result := Matrix{Format: format, Rows: rows, Cols: cols}
+	if err := result.validateShape(); err != nil {
 		return Matrix{}, err
 	}
 	if len(weights) != rows*cols {
 		return Matrix{}, result.invalid("got %d weights, want %d", len(weights), rows*cols)
 	}
-	return result.build(func(dst Matrix, from, to int) error {
-		for row := from; row < to; row++ {
-			if err := dst.encodeRow(row, weights[row*cols:][:cols]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return transcode(Matrix{Format: F32, Rows: rows, Cols: cols, Data: cast.Bytes(weights)}, format)
 }
 
 // Convert returns m in another format, or m itself if it already has it.
 //
-// Between Affine4 with bf16 scales and Affine4Tiles nothing is lost. Any other
-// result is that of [Matrix.Decode] and [Encode], but needs only one row of
-// float32 for each core.
+// Between Affine4 and Affine4Tiles nothing is lost. Any other result is that of
+// [Matrix.Decode] and [Encode], but needs only one row of float32 for each core.
 func Convert(m Matrix, format Format) (Matrix, error) {
 	if err := m.Validate(); err != nil {
 		return Matrix{}, err
@@ -39,89 +32,88 @@ func Convert(m Matrix, format Format) (Matrix, error) {
 	if m.Format == format {
 		return m, nil
 	}
-	result, err := emptyMatrix(format, m.Rows, m.Cols)
-	if err != nil {
+	return transcode(m, format)
+}
+
+// transcode returns a new matrix that holds the weights of a valid one.
+func transcode(source Matrix, format Format) (Matrix, error) {
+	result := Matrix{Format: format, Rows: source.Rows, Cols: source.Cols}
+	if err := result.validateShape(); err != nil {
 		return Matrix{}, err
 	}
-	if m.hasAffineGroups() && result.hasAffineGroups() {
-		return result.build(m.repackRows)
-	}
-	return result.build(m.reencodeRows)
-}
-
-func (m Matrix) repackRows(dst Matrix, from, to int) error {
-	var group affineGroup
-	for row := from; row < to; row++ {
-		for index := range m.Cols / groupSize {
-			m.loadGroup(row, index, &group)
-			dst.storeGroup(row, index, &group)
+	result.dealPlanes(make([]byte, result.packedSize()))
+	if format == Q8TwoField {
+		if err := result.fitColumnScales(&source); err != nil {
+			return Matrix{}, err
 		}
 	}
-	return nil
+	fillRows := result.encodeRows
+	if isAffine4(source.Format) && isAffine4(format) {
+		fillRows = result.repackRows
+	}
+	if err := inParallel(&source, format.rowUnit(), fillRows); err != nil {
+		return Matrix{}, err
+	}
+	return result, nil
 }
 
-func (m Matrix) reencodeRows(dst Matrix, from, to int) error {
+func (m *Matrix) encodeRows(source *Matrix, from, to int) error {
 	weights := make([]float32, m.Cols)
 	for row := from; row < to; row++ {
-		m.decodeRow(weights, row)
-		if err := dst.encodeRow(row, weights); err != nil {
+		source.decodeRow(weights, row)
+		if err := m.encodeRow(row, weights); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m Matrix) encodeRow(row int, weights []float32) error {
-	if m.Format.isFloat() {
+// encodeRow may spoil weights.
+func (m *Matrix) encodeRow(row int, weights []float32) error {
+	switch m.Format {
+	case F32, F16, BF16:
 		return m.encodeFloatRow(row, weights)
+	case Q4TiledP:
+		return m.encodeLadderRow(row, weights)
+	case Q8Row, Q8TwoField:
+		return m.encodeInt8Row(row, weights)
+	default:
+		return m.encodeAffineRow(row, weights)
 	}
-	return m.encodeAffineRow(row, weights)
 }
 
-func (m Matrix) unencodable(row, col int, weight float32) error {
+func (m *Matrix) unencodable(row, col int, weight float32) error {
 	if !isFinite(weight) {
 		return m.invalid("weight [%d, %d] is %v", row, col, weight)
 	}
 	return m.invalid("weight [%d, %d] is %v, which overflows the format", row, col, weight)
 }
 
-// emptyMatrix returns a matrix with a valid shape and no bytes yet.
-func emptyMatrix(format Format, rows, cols int) (Matrix, error) {
-	m := Matrix{Format: format, Rows: rows, Cols: cols}
-	if format == Affine4 {
-		m.ScaleFormat = BF16
+// unencodableRun blames the largest of some weights that start at a column.
+func (m *Matrix) unencodableRun(row, firstCol int, weights []float32) error {
+	largest := 0
+	for i, weight := range weights {
+		if magnitudeBits(weight) > magnitudeBits(weights[largest]) {
+			largest = i
+		}
 	}
-	return m, m.validateShape()
+	return m.unencodable(row, firstCol+largest, weights[largest])
 }
 
 // weightsPerWorker is the least work that repays starting a goroutine.
 const weightsPerWorker = 1 << 15
 
-// build allocates m's bytes and has each core fill one range of rows. The
-// error is that of the first range, whatever the timing.
-func (m Matrix) build(fillRows func(dst Matrix, from, to int) error) (Matrix, error) {
-	data, scales, biases := m.planeSizes(m.Rows)
-	m.Data = make([]byte, data)
-	if scales > 0 {
-		m.Scales = make([]byte, scales)
-	}
-	if biases > 0 {
-		m.Biases = make([]byte, biases)
-	}
-
-	// Whole blocks keep two cores from writing to one cache line of a tile.
-	blockRows := layouts[m.Format].blockRows
-	blocks := m.Rows / blockRows
-	workers := min(runtime.GOMAXPROCS(0), blocks, 1+m.Rows*m.Cols/weightsPerWorker)
+// inParallel gives each core one range of a matrix's rows, cut at multiples of a unit so that
+// no two write to one cache line of a tile. The error is that of the first range, whatever the timing.
+func inParallel(source *Matrix, unit int, work func(source *Matrix, from, to int) error) error {
+	units := source.Rows / unit
+	workers := min(runtime.GOMAXPROCS(0), units, 1+source.Rows*source.Cols/weightsPerWorker)
 	failures := make([]error, workers)
 	var running sync.WaitGroup
 	for worker := range workers {
-		from, to := blocks*worker/workers, blocks*(worker+1)/workers
-		running.Go(func() { failures[worker] = fillRows(m, from*blockRows, to*blockRows) })
+		from, to := units*worker/workers, units*(worker+1)/workers
+		running.Go(func() { failures[worker] = work(source, from*unit, to*unit) })
 	}
 	running.Wait()
-	if err := cmp.Or(failures...); err != nil {
-		return Matrix{}, err
-	}
-	return m, nil
+	return cmp.Or(failures...)
 }

@@ -7,21 +7,36 @@ import (
 	"github.com/weft/weft/internal/half"
 )
 
-// floatRow returns the bytes of one row of a float matrix.
-func (m Matrix) floatRow(row int) []byte {
-	size := m.Cols * layouts[m.Format].bits / 8
-	return m.Data[row*size:][:size]
-}
-
 // floatAt returns one value of an array in a float format.
 func floatAt(format Format, data []byte, index int) float32 {
 	switch format {
 	case F16:
-		return half.F16ToF32(binary.LittleEndian.Uint16(data[2*index:]))
+		return f16At(data, index)
 	case BF16:
 		return half.BF16ToF32(binary.LittleEndian.Uint16(data[2*index:]))
 	default:
 		return math.Float32frombits(binary.LittleEndian.Uint32(data[4*index:]))
+	}
+}
+
+func f16At(data []byte, index int) float32 {
+	return half.F16ToF32(binary.LittleEndian.Uint16(data[2*index:]))
+}
+
+// setFloat stores one value of an array in a float format, and returns it as it was rounded.
+func setFloat(format Format, data []byte, index int, value float32) float32 {
+	switch format {
+	case F16:
+		bits := half.F32ToF16(value)
+		binary.LittleEndian.PutUint16(data[2*index:], bits)
+		return half.F16ToF32(bits)
+	case BF16:
+		bits := half.F32ToBF16(value)
+		binary.LittleEndian.PutUint16(data[2*index:], bits)
+		return half.BF16ToF32(bits)
+	default:
+		binary.LittleEndian.PutUint32(data[4*index:], math.Float32bits(value))
+		return value
 	}
 }
 
@@ -56,27 +71,31 @@ func decodeFloats(format Format, dst []float32, src []byte) {
 	}
 }
 
-func (m Matrix) encodeFloatRow(row int, weights []float32) error {
-	dst := m.floatRow(row)
+func (m *Matrix) encodeFloatRow(row int, weights []float32) error {
+	dst := m.dataRow(row)
 	for col, weight := range weights {
-		stored := weight
-		switch m.Format {
-		case F16:
-			bits := half.F32ToF16(weight)
-			binary.LittleEndian.PutUint16(dst[2*col:], bits)
-			stored = half.F16ToF32(bits)
-		case BF16:
-			bits := half.F32ToBF16(weight)
-			binary.LittleEndian.PutUint16(dst[2*col:], bits)
-			stored = half.BF16ToF32(bits)
-		default:
-			binary.LittleEndian.PutUint32(dst[4*col:], math.Float32bits(weight))
-		}
-		if !isFinite(stored) {
+		if !isFinite(setFloat(m.Format, dst, col, weight)) {
 			return m.unencodable(row, col, weight)
 		}
 	}
 	return nil
+}
+
+// minScaleExponent is that of the least normal f16.
+const minScaleExponent = -14
+
+// f16Scale rounds a scale as cortiq's formats do: to an f16 that is not subnormal.
+func f16Scale(scale float32) float32 {
+	return max(half.F16ToF32(half.F32ToF16(scale)), 1.0/(1<<-minScaleExponent))
+}
+
+// largestMagnitude returns NaN if any value is.
+func largestMagnitude(values []float32) float32 {
+	var largest uint32
+	for _, value := range values {
+		largest = max(largest, magnitudeBits(value))
+	}
+	return math.Float32frombits(largest)
 }
 
 func isFinite(value float32) bool { return magnitudeBits(value) < 0x7f800000 }

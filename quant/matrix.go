@@ -2,89 +2,149 @@ package quant
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weft/weft/internal/errs"
 )
 
-// Matrix is a weight matrix of [Rows, Cols] = [outputs, inputs]. Its bytes may
-// be unaligned and may belong to a read-only file mapping: this package never
-// writes to a Matrix that it is given.
+// Matrix is a weight matrix of [Rows, Cols] = [outputs, inputs], held in the
+// planes of bytes that its Format describes. The others are empty.
+//
+// The bytes may be unaligned and may belong to a read-only file mapping: this
+// package never writes to a Matrix that it is given.
 type Matrix struct {
 	Format     Format
 	Rows, Cols int
 
-	// Data holds the values of a float format, or the codes of a quantised one.
-	Data []byte
-	// Scales holds the [Rows, Cols/64] scales of Affine4, or the metadata words
-	// of Affine4Tiles.
-	Scales []byte
-	// Biases holds the [Rows, Cols/64] biases of Affine4.
-	Biases []byte
-	// ScaleFormat is the type of Affine4's scales and biases: BF16, F16 or F32.
-	// The other formats ignore it.
-	ScaleFormat Format
+	Data         []byte // the values of a float format, or the codes of a quantised one
+	Ladders      []byte // of Q4TiledP
+	Scales       []byte // of every quantised format
+	Biases       []byte // of the formats of Affine
+	ColumnScales []byte // of Q8TwoField
+}
+
+// The planes, in the order in which they are packed.
+const (
+	dataPlane = iota
+	ladderPlane
+	scalePlane
+	biasPlane
+	columnPlane
+	planeCount
+)
+
+var planeNames = [planeCount]string{"Data", "Ladders", "Scales", "Biases", "ColumnScales"}
+
+func (m *Matrix) planes() [planeCount]*[]byte {
+	return [...]*[]byte{&m.Data, &m.Ladders, &m.Scales, &m.Biases, &m.ColumnScales}
+}
+
+// planeSizes returns the bytes that the first rows take in each plane.
+func (m *Matrix) planeSizes(rows int) (sizes [planeCount]int) {
+	weights := rows * m.Cols
+	sizes[dataPlane] = weights * m.Format.Bits() / 8
+	switch scales := m.Format.ScaleFormat(); {
+	case m.Format == Affine4Tiles:
+		sizes[scalePlane] = weights / defaultGroup * metadataBytes
+	case scales != 0:
+		sizes[scalePlane] = weights / m.Format.Group() * scales.Bits() / 8
+		sizes[biasPlane] = sizes[scalePlane]
+	case m.Format == Q4TiledP:
+		sizes[ladderPlane], sizes[scalePlane] = rows*ladderBytes, rows*m.rungBytes()
+	case m.Format == Q8Row:
+		sizes[scalePlane] = 2 * rows
+	case m.Format == Q8TwoField:
+		sizes[scalePlane], sizes[columnPlane] = 2*rows, 2*m.Cols
+	}
+	return sizes
+}
+
+// dataRow returns one row of Data, in a format that is row-major.
+func (m *Matrix) dataRow(row int) []byte {
+	size := m.Cols * m.Format.Bits() / 8
+	return m.Data[row*size:][:size]
 }
 
 // maxWeights keeps every size in bits, and so in bytes, within an int.
 const maxWeights = math.MaxInt / 32
 
-// Validate reports whether the format allows the shape, and whether the byte
-// slices have exactly the lengths that both call for.
+// Validate reports whether the format allows the shape, and whether the planes
+// have exactly the lengths that both call for.
 func (m Matrix) Validate() error {
 	if err := m.validateShape(); err != nil {
 		return err
 	}
-	data, scales, biases := m.planeSizes(m.Rows)
-	switch {
-	case len(m.Data) != data:
-		return m.invalid("Data has %d bytes, want %d", len(m.Data), data)
-	case len(m.Scales) != scales:
-		return m.invalid("Scales has %d bytes, want %d", len(m.Scales), scales)
-	case len(m.Biases) != biases:
-		return m.invalid("Biases has %d bytes, want %d", len(m.Biases), biases)
+	sizes := m.planeSizes(m.Rows)
+	for i, plane := range m.planes() {
+		if len(*plane) != sizes[i] {
+			return m.invalid("%s has %d bytes, want %d", planeNames[i], len(*plane), sizes[i])
+		}
 	}
 	return nil
 }
 
-func (m Matrix) validateShape() error {
-	if !m.Format.valid() {
-		return errs.Invalid("unknown weight format %v", m.Format)
-	}
-	layout := layouts[m.Format]
+func (m *Matrix) validateShape() error {
 	switch {
+	case !m.Format.valid():
+		return errs.Invalid("unknown weight format %v", m.Format)
 	case m.Rows <= 0 || m.Cols <= 0:
 		return m.invalid("rows and columns must be positive")
 	case m.Rows > maxWeights/m.Cols:
 		return m.invalid("too many weights")
-	case m.Rows%layout.blockRows != 0:
-		return m.invalid("rows must be a multiple of %d", layout.blockRows)
-	case m.Cols%layout.blockCols != 0:
-		return m.invalid("columns must be a multiple of %d", layout.blockCols)
-	case m.Format == Affine4 && !m.ScaleFormat.isFloat():
-		return m.invalid("ScaleFormat is %v, want bf16, f16 or f32", m.ScaleFormat)
+	case m.Rows%m.Format.rowUnit() != 0:
+		return m.invalid("rows must be a multiple of %d", m.Format.rowUnit())
+	case m.Cols%m.Format.Group() != 0:
+		return m.invalid("columns must be a multiple of %d", m.Format.Group())
 	}
 	return nil
 }
 
-// planeSizes returns the bytes that the first rows take in each of the slices.
-func (m Matrix) planeSizes(rows int) (data, scales, biases int) {
-	weights := rows * m.Cols
-	switch m.Format {
-	case Affine4:
-		scales = weights / groupSize * layouts[m.ScaleFormat].bits / 8
-		biases = scales
-	case Affine4Tiles:
-		scales = weights / groupSize * metadataBytes
-	}
-	return weights * layouts[m.Format].bits / 8, scales, biases
-}
-
-func (m Matrix) invalid(format string, args ...any) error {
+func (m *Matrix) invalid(format string, args ...any) error {
 	return errs.Invalid("%v matrix [%d, %d]: "+format, append([]any{m.Format, m.Rows, m.Cols}, args...)...)
 }
 
 // Bytes returns the size of the matrix in memory.
-func (m Matrix) Bytes() int { return len(m.Data) + len(m.Scales) + len(m.Biases) }
+func (m Matrix) Bytes() (size int) {
+	for _, plane := range m.planes() {
+		size += len(*plane)
+	}
+	return size
+}
+
+// Pack returns a copy of the planes, one after the other in the order of Matrix's
+// fields. That is how cortiq stores Q4TiledP, Q8Row and Q8TwoField.
+func (m Matrix) Pack() []byte {
+	return slices.Concat(m.Data, m.Ladders, m.Scales, m.Biases, m.ColumnScales)
+}
+
+// Unpack is the inverse of [Matrix.Pack]. The matrix shares data.
+func Unpack(format Format, data []byte, rows, cols int) (Matrix, error) {
+	m := Matrix{Format: format, Rows: rows, Cols: cols}
+	if err := m.validateShape(); err != nil {
+		return Matrix{}, err
+	}
+	if len(data) != m.packedSize() {
+		return Matrix{}, m.invalid("got %d bytes, want %d", len(data), m.packedSize())
+	}
+	m.dealPlanes(data)
+	return m, nil
+}
+
+func (m *Matrix) packedSize() (total int) {
+	for _, size := range m.planeSizes(m.Rows) {
+		total += size
+	}
+	return total
+}
+
+func (m *Matrix) dealPlanes(packed []byte) {
+	planes := m.planes()
+	for i, size := range m.planeSizes(m.Rows) {
+		if size > 0 {
+			*planes[i], packed = packed[:size:size], packed[size:]
+		}
+	}
+}
 
 // Slice returns the rows from `from` up to but not including `to`, sharing m's
 // bytes. Affine4Tiles can be cut only at multiples of 64.
@@ -95,15 +155,15 @@ func (m Matrix) Slice(from, to int) (Matrix, error) {
 	if from < 0 || from >= to || to > m.Rows {
 		return Matrix{}, m.invalid("rows %d to %d are empty or out of range", from, to)
 	}
-	if block := layouts[m.Format].blockRows; from%block != 0 || to%block != 0 {
-		return Matrix{}, m.invalid("rows %d to %d do not start and end at multiples of %d", from, to, block)
+	if unit := m.Format.rowUnit(); from%unit != 0 || to%unit != 0 {
+		return Matrix{}, m.invalid("rows %d to %d do not start and end at multiples of %d", from, to, unit)
 	}
-	dataFrom, scalesFrom, biasesFrom := m.planeSizes(from)
-	dataTo, scalesTo, biasesTo := m.planeSizes(to)
+	starts, ends := m.planeSizes(from), m.planeSizes(to)
+	starts[columnPlane] = 0 // all rows share it
+	for i, plane := range m.planes() {
+		*plane = (*plane)[starts[i]:ends[i]:ends[i]]
+	}
 	m.Rows = to - from
-	m.Data = m.Data[dataFrom:dataTo:dataTo]
-	m.Scales = m.Scales[scalesFrom:scalesTo:scalesTo]
-	m.Biases = m.Biases[biasesFrom:biasesTo:biasesTo]
 	return m, nil
 }
 
@@ -134,13 +194,17 @@ func (m Matrix) Decode() ([]float32, error) {
 	return weights, nil
 }
 
-func (m Matrix) decodeRow(dst []float32, row int) {
+func (m *Matrix) decodeRow(dst []float32, row int) {
 	switch m.Format {
-	case Affine4:
-		m.decodeAffineRow(dst, row)
+	case F32, F16, BF16:
+		decodeFloats(m.Format, dst, m.dataRow(row))
 	case Affine4Tiles:
 		m.decodeTileRow(dst, row)
+	case Q4TiledP:
+		m.decodeLadderRow(dst, row)
+	case Q8Row, Q8TwoField:
+		m.decodeInt8Row(dst, row)
 	default:
-		decodeFloats(m.Format, dst, m.floatRow(row))
+		m.decodeAffineRow(dst, row)
 	}
 }

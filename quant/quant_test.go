@@ -15,7 +15,18 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-var formats = []quant.Format{quant.F32, quant.F16, quant.BF16, quant.Affine4, quant.Affine4Tiles}
+var formats = []quant.Format{
+	quant.F32, quant.F16, quant.BF16, quant.Affine4, quant.Affine8, quant.Affine4Tiles, quant.Q4TiledP, quant.Q8Row, quant.Q8TwoField,
+	affine(4, 32, quant.F16), affine(8, 128, quant.F32),
+}
+
+func affine(bits, group int, scales quant.Format) quant.Format {
+	format, err := quant.Affine(bits, group, scales)
+	if err != nil {
+		panic(err)
+	}
+	return format
+}
 
 func gaussian(seed uint64, count int) []float32 {
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -55,7 +66,9 @@ func words(values ...uint32) (data []byte) {
 }
 
 func TestFormatNames(t *testing.T) {
-	for i, name := range []string{"f32", "f16", "bf16", "affine4", "affine4_tiles"} {
+	for i, name := range []string{
+		"f32", "f16", "bf16", "affine4", "affine8", "affine4_tiles", "q4tp", "q8row", "q8_2f", "affine4_g32_f16", "affine8_g128_f32",
+	} {
 		assert.Equal(t, name, formats[i].String())
 		parsed, err := quant.ParseFormat(name)
 		require.NoError(t, err)
@@ -63,8 +76,23 @@ func TestFormatNames(t *testing.T) {
 	}
 	_, err := quant.ParseFormat("q4_k")
 	assert.ErrorIs(t, err, quant.ErrUnsupported)
-	assert.ErrorContains(t, err, `"q4_k": the formats are f32, f16, bf16, affine4, affine4_tiles`)
+	assert.ErrorContains(t, err, `"q4_k": the formats are f32, f16, bf16, affine4, affine8, affine4_tiles, q4tp, q8row, q8_2f;`)
 	assert.Equal(t, "Format(0)", quant.Format(0).String())
+}
+
+func TestAffineFormats(t *testing.T) {
+	assert.Equal(t, quant.Affine4, affine(4, 64, quant.BF16))
+	assert.Equal(t, quant.Affine8, affine(8, 64, quant.BF16))
+	format := affine(8, 32, quant.F16)
+	assert.Equal(t, []any{8, 32, quant.F16}, []any{format.Bits(), format.Group(), format.ScaleFormat()})
+
+	for _, other := range []struct {
+		bits, group int
+		scales      quant.Format
+	}{{6, 64, quant.BF16}, {4, 16, quant.F16}, {4, 64, quant.Q8Row}, {4, 32, 0}, {0, 0, 0}} {
+		_, err := quant.Affine(other.bits, other.group, other.scales)
+		assert.ErrorIs(t, err, quant.ErrUnsupported, other)
+	}
 }
 
 func TestFloatBytes(t *testing.T) {
@@ -109,7 +137,7 @@ func TestAffineConstantGroups(t *testing.T) {
 
 func TestTileWords(t *testing.T) {
 	plain := quant.Matrix{
-		Format: quant.Affine4, Rows: 64, Cols: 64, ScaleFormat: quant.BF16,
+		Format: quant.Affine4, Rows: 64, Cols: 64,
 		Data: make([]byte, 64*32), Scales: make([]byte, 128), Biases: make([]byte, 128),
 	}
 	copy(plain.Data, bytes.Repeat(words(0x76543210, 0xfedcba98, 0x89abcdef, 0x01234567), 2))
@@ -158,21 +186,22 @@ func TestAffineErrorIsAtMostOneStep(t *testing.T) {
 	for seed := range uint64(500) {
 		spread := math.Pow(10, 12*random.Float64()-4)
 		centre := spread * 4 * random.NormFloat64()
-		weights := gaussian(seed, 64)
+		format := affine(4<<(seed%2), 32<<(seed%3), quant.BF16)
+		weights := gaussian(seed, format.Group())
 		for k := range weights {
 			weights[k] = float32(float64(weights[k])*spread + centre)
 		}
 		low, high := float64(slices.Min(weights)), float64(max(slices.Max(weights), 0))
 		// Fitting zero to a code can cost the far end a step; bf16 costs the rest.
-		bound := (high-low)/15 + (high-low+max(-low, high))/256
-		assert.InDeltaSlice(t, weights, decode(t, encode(t, quant.Affine4, weights, 1, 64)), bound)
+		bound := (high-low)/float64(int(1)<<format.Bits()-1) + (high-low+max(-low, high))/256
+		assert.InDeltaSlice(t, weights, decode(t, encode(t, format, weights, 1, len(weights))), bound)
 	}
 }
 
 func TestConvertEqualsDecodeThenEncode(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	const rows, cols = 320, 256
-	for _, from := range []quant.Format{quant.F32, quant.F16, quant.BF16, quant.Affine4Tiles} {
+	for _, from := range []quant.Format{quant.F32, quant.F16, quant.Affine4Tiles, quant.Q8TwoField} {
 		source := encode(t, from, gaussian(3, rows*cols), rows, cols)
 		for _, to := range formats {
 			got := convert(t, source, to)
@@ -203,9 +232,8 @@ func TestSliceAndDecodeRowOfUnalignedBytes(t *testing.T) {
 	for _, format := range formats {
 		matrix := encode(t, format, gaussian(5, rows*cols), rows, cols)
 		want := decode(t, matrix)
-		for _, plane := range []*[]byte{&matrix.Data, &matrix.Scales, &matrix.Biases} {
-			*plane = append([]byte{0}, *plane...)[1:]
-		}
+		matrix, err := quant.Unpack(format, append([]byte{0}, matrix.Pack()...)[1:], rows, cols)
+		require.NoError(t, err)
 
 		middle, err := matrix.Slice(64, 128)
 		require.NoError(t, err)
@@ -238,6 +266,10 @@ func TestEncodeRefusesWhatItCannotStore(t *testing.T) {
 	refused(quant.F16, 65520, "65520, which overflows")
 	refused(quant.BF16, math.MaxFloat32, "3.4028235e+38, which overflows")
 	refused(quant.Affine4, -math.MaxFloat32, "-3.4028235e+38, which overflows")
+	refused(affine(8, 32, quant.F16), 1e5, "100000, which overflows")
+	refused(quant.Q4TiledP, -5e5, "-500000, which overflows")
+	refused(quant.Q8Row, 1e7, "1e+07, which overflows")
+	refused(quant.Q8TwoField, 6e5, "600000, which overflows")
 }
 
 func TestBadArguments(t *testing.T) {
@@ -259,9 +291,11 @@ func TestBadArguments(t *testing.T) {
 		"columns must be a multiple of 64": failure(quant.Encode(quant.Affine4, weights, 256, 32)),
 		"rows must be a multiple of 64":    failure(quant.Encode(quant.Affine4Tiles, weights, 32, 256)),
 		"Data has 4095 bytes, want 4096":   changed(func(m *quant.Matrix) { m.Data = m.Data[1:] }),
-		"Scales has 256 bytes, want 512":   changed(func(m *quant.Matrix) { m.ScaleFormat = quant.F32 }),
+		"Scales has 256 bytes, want 512":   changed(func(m *quant.Matrix) { m.Format = affine(4, 64, quant.F32) }),
 		"Biases has 0 bytes, want 256":     changed(func(m *quant.Matrix) { m.Biases = nil }),
-		"ScaleFormat is Format(0)":         changed(func(m *quant.Matrix) { m.ScaleFormat = 0 }),
+		"Ladders has 4 bytes, want 0":      changed(func(m *quant.Matrix) { m.Ladders = make([]byte, 4) }),
+		"columns must be a multiple of 32": failure(quant.Unpack(quant.Q4TiledP, nil, 1, 48)),
+		"got 19 bytes, want 20":            failure(quant.Unpack(quant.Q8TwoField, make([]byte, 19), 2, 4)),
 		"rows 5 to 129 are empty or out":   failure(plain.Slice(5, 129)),
 		"at multiples of 64":               failure(tiles.Slice(0, 32)),
 		"row 128 is out of range":          plain.DecodeRow(weights, 128),
@@ -273,33 +307,28 @@ func TestBadArguments(t *testing.T) {
 }
 
 func FuzzMatrix(f *testing.F) {
-	f.Add(int(quant.Affine4), int(quant.F16), 1, 64, make([]byte, 32), make([]byte, 2), make([]byte, 2))
-	f.Add(int(quant.BF16), 0, 1, 64, make([]byte, 128), []byte{}, []byte{})
-	f.Fuzz(func(t *testing.T, format, scaleFormat, rows, cols int, data, scales, biases []byte) {
-		matrix := quant.Matrix{
-			Format: quant.Format(format), ScaleFormat: quant.Format(scaleFormat),
-			Rows: rows, Cols: cols, Data: data, Scales: scales, Biases: biases,
+	for _, format := range formats {
+		if matrix, err := quant.Encode(format, gaussian(10, 128), 1, 128); err == nil {
+			f.Add(int(format), 1, 128, matrix.Pack())
 		}
-		weights, err := matrix.Decode()
+	}
+	f.Add(int(quant.Affine4Tiles), 64, 64, make([]byte, 64*36))
+	f.Fuzz(func(t *testing.T, format, rows, cols int, data []byte) {
+		matrix, err := quant.Unpack(quant.Format(format), data, rows, cols)
 		if err != nil {
 			require.ErrorIs(t, err, quant.ErrInvalid)
 			return
 		}
+		require.Equal(t, data, matrix.Pack())
+		weights := decode(t, matrix)
 		require.Len(t, weights, rows*cols)
 		for _, to := range formats {
-			converted, err := quant.Convert(matrix, to)
-			if err != nil || to == matrix.Format || !isFloat(matrix.Format) {
-				continue
-			}
-			for _, weight := range decode(t, converted) {
-				require.LessOrEqual(t, math.Abs(float64(weight)), math.MaxFloat32)
+			if encoded, err := quant.Encode(to, weights, rows, cols); err == nil {
+				isNotFinite := func(weight float32) bool { return !(math.Abs(float64(weight)) <= math.MaxFloat32) }
+				require.False(t, slices.ContainsFunc(decode(t, encoded), isNotFinite), to)
 			}
 		}
 	})
-}
-
-func isFloat(format quant.Format) bool {
-	return format == quant.F32 || format == quant.F16 || format == quant.BF16
 }
 
 func BenchmarkDecodeRow(b *testing.B) {
@@ -321,7 +350,7 @@ func BenchmarkDecodeRow(b *testing.B) {
 func BenchmarkConvertFromBF16(b *testing.B) {
 	const rows, cols = 1024, 1024
 	source := encode(b, quant.BF16, gaussian(9, rows*cols), rows, cols)
-	for _, format := range []quant.Format{quant.F16, quant.Affine4, quant.Affine4Tiles} {
+	for _, format := range []quant.Format{quant.F16, quant.Affine4, quant.Affine4Tiles, quant.Affine8, quant.Q4TiledP, quant.Q8TwoField} {
 		b.Run(format.String(), func(b *testing.B) {
 			for b.Loop() {
 				convert(b, source, format)

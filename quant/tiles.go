@@ -10,7 +10,7 @@ const (
 	tileRows      = 64
 	runSize       = 32 // inputs of one row whose codes lie together
 	runBytes      = runSize / 2
-	runsPerGroup  = groupSize / runSize
+	runsPerGroup  = defaultGroup / runSize
 	metadataBytes = 4
 )
 
@@ -22,8 +22,13 @@ func (m *Matrix) tileRun(row, index int) *[runBytes]byte {
 
 // tileMetadata returns the scale and the bias of one of a row's groups.
 func (m *Matrix) tileMetadata(row, index int) *[metadataBytes]byte {
-	position := (row/tileRows*(m.Cols/groupSize)+index)*tileRows + row%tileRows
+	position := (row/tileRows*(m.Cols/defaultGroup)+index)*tileRows + row%tileRows
 	return (*[metadataBytes]byte)(m.Scales[position*metadataBytes:])
+}
+
+func (m *Matrix) tileScaling(row, index int) (scale, bias float32) {
+	metadata := binary.LittleEndian.Uint32(m.tileMetadata(row, index)[:])
+	return half.BF16ToF32(uint16(metadata)), half.BF16ToF32(uint16(metadata >> 16))
 }
 
 // A tile word takes four codes from the first half of a run and four from the
@@ -39,7 +44,7 @@ func swapInnerBytes(word uint32) uint32 {
 	return word ^ difference ^ difference<<8
 }
 
-func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) {
+func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) (scale, bias float32) {
 	for run := range runsPerGroup {
 		plain := (*[runBytes]byte)(group.codes[run*runBytes:])
 		tiled := m.tileRun(row, index*runsPerGroup+run)
@@ -49,9 +54,8 @@ func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) {
 			binary.LittleEndian.PutUint32(tiled[4*c:], swapInnerBytes(swapInnerNibbles(first|second<<16)))
 		}
 	}
-	metadata := m.tileMetadata(row, index)
-	binary.LittleEndian.PutUint16(metadata[:2], group.scale)
-	binary.LittleEndian.PutUint16(metadata[2:], group.bias)
+	metadata := m.tileMetadata(row, index)[:]
+	return setFloat(BF16, metadata, 0, group.scale), setFloat(BF16, metadata, 1, group.bias)
 }
 
 func (m *Matrix) loadTileGroup(row, index int, group *affineGroup) {
@@ -64,17 +68,28 @@ func (m *Matrix) loadTileGroup(row, index int, group *affineGroup) {
 			binary.LittleEndian.PutUint16(plain[runBytes/2+2*c:], uint16(word>>16))
 		}
 	}
-	metadata := m.tileMetadata(row, index)
-	group.scale = binary.LittleEndian.Uint16(metadata[:2])
-	group.bias = binary.LittleEndian.Uint16(metadata[2:])
+	group.scale, group.bias = m.tileScaling(row, index)
 }
 
-func (m Matrix) decodeTileRow(dst []float32, row int) {
-	var values codeValues
+// isAffine4 reports whether repackRows can read and write a format.
+func isAffine4(format Format) bool { return format == Affine4 || format == Affine4Tiles }
+
+func (m *Matrix) repackRows(source *Matrix, from, to int) error {
+	var group affineGroup
+	for row := from; row < to; row++ {
+		for index := range m.Cols / defaultGroup {
+			source.loadGroup(row, index, &group)
+			m.storeGroup(row, index, &group)
+		}
+	}
+	return nil
+}
+
+func (m *Matrix) decodeTileRow(dst []float32, row int) {
+	var values nibbleValues
 	for index := range m.Cols / runSize {
 		if index%runsPerGroup == 0 {
-			metadata := binary.LittleEndian.Uint32(m.tileMetadata(row, index/runsPerGroup)[:])
-			values.fill(half.BF16ToF32(uint16(metadata)), half.BF16ToF32(uint16(metadata>>16)))
+			values.fill(m.tileScaling(row, index/runsPerGroup))
 		}
 		codes := m.tileRun(row, index)
 		weights := (*[runSize]float32)(dst[index*runSize:])

@@ -1,6 +1,6 @@
 // Copies each token's row out of one part of a weight matrix, a block a thread.
 
-import package::formats::weights::{BLOCK, block_quad, load_block, row_blocks, weight_rows};
+import package::formats::weights::{BLOCK, block_quad, load_block, row_blocks, scale_by_columns, scale_by_row, weight_rows};
 
 override THREADS: u32;
 
@@ -26,11 +26,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if id - first_row >= weight_rows && id < all_rows {
         return;
     }
-    let block = load_block(id - first_row, thread.x % row_blocks);
+    let row = min(id - first_row, weight_rows - 1u);
+    let block = load_block(row, thread.x % row_blocks);
+    let row_factor = scale_by_row(1.0, row);
     @unroll for (var i = 0u; i < BLOCK / 4u; i++) {
         let quad = thread.x % row_blocks * (BLOCK / 4u) + i;
         if quad < quads {
-            out[token * out_stride + quad] = select(vec4f(nan), block_quad(block, i), id < all_rows);
+            let weights = scale_by_columns(block_quad(block, i) * row_factor, quad);
+            out[token * out_stride + quad] = select(vec4f(nan), weights, id < all_rows);
         }
     }
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/kernels"
@@ -9,10 +11,14 @@ import (
 
 // weightReaders holds what reads each "format" of a matmul.
 var weightReaders = map[string]func(*job) (quant.Matrix, error){
-	"affine4": readAffine4,
+	"affine4": readAffine(4),
+	"affine8": readAffine(8),
 	"bf16":    readFloats(checkpoint.BF16),
 	"f16":     readFloats(checkpoint.F16),
 	"f32":     readFloats(checkpoint.F32),
+	"q4tp":    readPacked(quant.Q4TiledP),
+	"q8_2f":   readPacked(quant.Q8TwoField),
+	"q8row":   readPacked(quant.Q8Row),
 }
 
 func applyMatMul(j *job) (checkpoint.Tensor, error) {
@@ -48,11 +54,20 @@ func readFloats(dtype checkpoint.DType) func(*job) (quant.Matrix, error) {
 	return func(j *job) (quant.Matrix, error) { return j.tensor("weight", "N, K", dtype).Matrix() }
 }
 
-func readAffine4(j *job) (quant.Matrix, error) {
+func readAffine(bits int) func(*job) (quant.Matrix, error) {
 	floats := []checkpoint.DType{checkpoint.BF16, checkpoint.F16, checkpoint.F32}
-	return checkpoint.AffineMatrix(
-		j.tensor("weight", "N, K/8", checkpoint.U32),
-		j.tensor("scales", "N, K/64", floats...),
-		j.tensor("biases", "N, K/64", floats...),
-	)
+	return func(j *job) (quant.Matrix, error) {
+		return checkpoint.AffineMatrix(
+			j.tensor("weight", fmt.Sprintf("N, K/%d", 32/bits), checkpoint.U32),
+			j.tensor("scales", "N, groups", floats...),
+			j.tensor("biases", "N, groups", floats...),
+			bits,
+		)
+	}
+}
+
+func readPacked(format quant.Format) func(*job) (quant.Matrix, error) {
+	return func(j *job) (quant.Matrix, error) {
+		return quant.Unpack(format, j.tensor("data", "bytes", checkpoint.U8).Data, j.count("rows"), j.count("cols"))
+	}
 }

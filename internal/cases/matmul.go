@@ -2,69 +2,11 @@ package cases
 
 import (
 	"cmp"
-	"encoding/binary"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/kernels"
-	"github.com/weft/weft/quant"
 )
-
-// Matrix describes random weights.
-type Matrix struct {
-	N, K   int
-	Format quant.Format // a float format or Affine4; 0 means Affine4
-	Scales quant.Format // of Affine4; 0 means BF16
-	Size   float64      // a typical weight; 0 means 0.05
-}
-
-var dtypeOf = map[quant.Format]hal.DType{quant.F32: hal.F32, quant.F16: hal.F16, quant.BF16: hal.BF16}
-
-// weights returns a random matrix on the device, and what gives its rows in float64.
-func (r *rig) weights(m Matrix) (*kernels.Weights, func(row int) []float64) {
-	matrix := quant.Matrix{Format: cmp.Or(m.Format, quant.Affine4), Rows: m.N, Cols: m.K}
-	size := cmp.Or(m.Size, 0.05)
-	// Even a dry run needs values, since their range decides the variant.
-	data := rig{random: r.random}
-	var row func(int) []float64
-	if matrix.Format == quant.Affine4 {
-		row = data.fillAffine4(&matrix, cmp.Or(m.Scales, quant.BF16), size)
-	} else {
-		values := data.normal(dtypeOf[matrix.Format], size, m.N, m.K)
-		matrix.Data, row = values.packed(), values.row
-	}
-	w, err := kernels.NewWeights(r.ctx, r.device, matrix)
-	r.keep(w, err)
-	r.inputBytes += matrix.Bytes()
-	return w, row
-}
-
-func (r *rig) fillAffine4(matrix *quant.Matrix, scaleFormat quant.Format, size float64) func(row int) []float64 {
-	codes := make([]byte, 0, matrix.Rows*matrix.Cols/2)
-	for len(codes) < cap(codes) {
-		codes = binary.LittleEndian.AppendUint64(codes, r.random.Uint64())
-	}
-	scales := r.normal(dtypeOf[scaleFormat], size/4, matrix.Rows, matrix.Cols/64)
-	biases := r.normal(dtypeOf[scaleFormat], size/4, matrix.Rows, matrix.Cols/64)
-	for i, scale := range scales.values {
-		biases.set(i, float64(biases.values[i]-7.5*scale))
-	}
-	matrix.Data, matrix.Scales, matrix.Biases, matrix.ScaleFormat = codes, scales.packed(), biases.packed(), scaleFormat
-	rowBytes := matrix.Cols / 2
-	return func(row int) []float64 {
-		return reference.Affine4Row(codes[row*rowBytes:][:rowBytes], scales.row(row), biases.row(row))
-	}
-}
-
-// packed returns the values as a file holds them.
-func (a array) packed() []byte {
-	size := a.dtype.Size()
-	data := make([]byte, 0, len(a.values)*size+2)
-	for _, value := range a.values {
-		data = binary.LittleEndian.AppendUint32(data, encode(a.dtype, value))[:len(data)+size]
-	}
-	return data
-}
 
 // MatMul is kernels.MatMul on M tokens. Zero types mean F32.
 type MatMul struct {

@@ -5,7 +5,9 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-func benchMatMul(tokens int) MatMul { return MatMul{M: tokens, Matrix: Matrix{N: 14336, K: 4096}} }
+func benchMatMul(format quant.Format, tokens int) MatMul {
+	return MatMul{M: tokens, Matrix: Matrix{N: 14336, K: 4096, Format: format}}
+}
 
 var matMuls = family{
 	check: []Case{
@@ -14,6 +16,13 @@ var matMuls = family{
 		{"matmul_affine4_m8", MatMul{M: 8, Matrix: Matrix{N: 1024, K: 1024}}},
 		{"matmul_affine4_m128", MatMul{M: 128, Matrix: Matrix{N: 256, K: 512}}},
 		{"matmul_affine4_rows", MatMul{M: 3, Matrix: Matrix{N: 100, K: 512, Scales: quant.F16}}},
+		{"matmul_affine8_m1", MatMul{M: 1, Matrix: Matrix{N: 67, K: 384, Format: quant.Affine8, Group: 128}}},
+		{"matmul_affine8_m50", MatMul{M: 50, Matrix: Matrix{N: 35, K: 96, Format: quant.Affine8, Group: 32, Scales: quant.F16}}},
+		{"matmul_q4tp_m1", MatMul{M: 1, Matrix: Matrix{N: 67, K: 1056, Format: quant.Q4TiledP}}},
+		{"matmul_q4tp_m50", MatMul{M: 50, Matrix: Matrix{N: 35, K: 352, Format: quant.Q4TiledP}}},
+		{"matmul_q8row_m50", MatMul{M: 50, Matrix: Matrix{N: 35, K: 100, Format: quant.Q8Row}}},
+		{"matmul_q8_2f_m1", MatMul{M: 1, Matrix: Matrix{N: 67, K: 333, Format: quant.Q8TwoField}, Bias: true}},
+		{"matmul_q8_2f_m50", MatMul{M: 50, Matrix: Matrix{N: 35, K: 77, Format: quant.Q8TwoField}}},
 		{"matmul_f16", MatMul{M: 50, Matrix: Matrix{N: 200, K: 300, Format: quant.F16}, Bias: true}},
 		{"matmul_bf16", MatMul{M: 1, Matrix: Matrix{N: 512, K: 512, Format: quant.BF16}}},
 		{"matmul_f32", MatMul{M: 50, Matrix: Matrix{N: 128, K: 256, Format: quant.F32}}},
@@ -45,14 +54,38 @@ var matMuls = family{
 		{"matmul_bf16_below_f16", MatMul{M: 30, Matrix: Matrix{N: 40, K: 128, Format: quant.BF16, Size: 1e-7}}},
 		{"matmul_scales_past_f16", MatMul{M: 8, Matrix: Matrix{N: 64, K: 128, Size: 1e5}}},
 		{"matmul_scales_below_f16", MatMul{M: 8, Matrix: Matrix{N: 64, K: 128, Size: 1e-6}}},
+		{"matmul_groups_of_32", MatMul{M: 50, Matrix: Matrix{N: 64, K: 160, Group: 32}}},
+		{"matmul_groups_of_128", MatMul{M: 8, Matrix: Matrix{N: 64, K: 384, Group: 128}}},
+		{"matmul_affine8_f32_scales", MatMul{M: 5, Matrix: Matrix{N: 35, K: 192, Format: quant.Affine8, Scales: quant.F32}}},
+		{"matmul_affine8_past_f16", MatMul{M: 8, Matrix: Matrix{N: 64, K: 128, Format: quant.Affine8, Size: 2e4}}},
+		{"matmul_affine8_below_f16", MatMul{M: 8, Matrix: Matrix{N: 64, K: 128, Format: quant.Affine8, Size: 1e-4}}},
+		{"matmul_q4tp_one_group", MatMul{M: 1, Matrix: Matrix{N: 1, K: 32, Format: quant.Q4TiledP}}},
+		{"matmul_q4tp_past_f16", MatMul{M: 8, Matrix: Matrix{N: 35, K: 96, Format: quant.Q4TiledP, Size: 1e5}}},
+		{"matmul_q4tp_below_f16", MatMul{M: 8, Matrix: Matrix{N: 35, K: 96, Format: quant.Q4TiledP, Size: 1e-6}}},
+		{"matmul_q8row_past_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 100, Format: quant.Q8Row, Size: 1e6}}},
+		{"matmul_q8row_below_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 100, Format: quant.Q8Row, Size: 1e-5}}},
+		{"matmul_q8_2f_past_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 77, Format: quant.Q8TwoField, Size: 1e10}, XSize: 1e4}},
+		{"matmul_q8_2f_below_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 77, Format: quant.Q8TwoField, Size: 1e-10}, XSize: 1e-4}},
+		{"matmul_q8_2f_one_input", MatMul{M: 3, Matrix: Matrix{N: 9, K: 1, Format: quant.Q8TwoField}, X: hal.F16, Multiplier: 2, View: odd}},
+		{"embed_affine8", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 96, Format: quant.Affine8, Group: 32}}},
+		{"embed_q4tp", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 352, Format: quant.Q4TiledP}}},
+		{"embed_q8_2f", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 77, Format: quant.Q8TwoField}, View: odd}},
 		{"embed_dense", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 50, Format: quant.BF16}, View: odd}},
 		{"embed_affine4_rows", Embed{Tokens: 1, Matrix: Matrix{N: 101, K: 192}}},
 	},
 	benchmarks: []Case{
-		{"matmul_affine4_m1", benchMatMul(1)},
-		{"matmul_affine4_m8", benchMatMul(8)},
-		{"matmul_affine4_m64", benchMatMul(64)},
-		{"matmul_affine4_m512", benchMatMul(512)},
-		{"matmul_affine4_m4096", benchMatMul(4096)},
+		{"matmul_affine4_m1", benchMatMul(quant.Affine4, 1)},
+		{"matmul_affine4_m8", benchMatMul(quant.Affine4, 8)},
+		{"matmul_affine4_m64", benchMatMul(quant.Affine4, 64)},
+		{"matmul_affine4_m512", benchMatMul(quant.Affine4, 512)},
+		{"matmul_affine4_m4096", benchMatMul(quant.Affine4, 4096)},
+		{"matmul_affine8_m1", benchMatMul(quant.Affine8, 1)},
+		{"matmul_affine8_m4096", benchMatMul(quant.Affine8, 4096)},
+		{"matmul_q4tp_m1", benchMatMul(quant.Q4TiledP, 1)},
+		{"matmul_q4tp_m4096", benchMatMul(quant.Q4TiledP, 4096)},
+		{"matmul_q8row_m1", benchMatMul(quant.Q8Row, 1)},
+		{"matmul_q8row_m4096", benchMatMul(quant.Q8Row, 4096)},
+		{"matmul_q8_2f_m1", benchMatMul(quant.Q8TwoField, 1)},
+		{"matmul_q8_2f_m4096", benchMatMul(quant.Q8TwoField, 4096)},
 	},
 }

@@ -23,21 +23,27 @@ type sample struct {
 	problem cases.Problem
 }
 
-// samples returns a matmul of one token, of many and of a few for each weight format, and `weft check`'s cases for the other kernels.
+// samples returns matmuls for each loader of weights, and `weft check`'s cases for the other kernels.
 func samples() []sample {
 	const side = 2048
+	every, one := []int{1, 512, 8}, []int{1} // numbers of tokens, each of which chooses a variant
 	var all []sample
 	for _, weights := range []struct {
 		format quant.Format
 		matrix cases.Matrix
+		tokens []int
 	}{
-		{quant.Affine4Tiles, cases.Matrix{N: side, K: side}},
-		{quant.Affine4, cases.Matrix{N: side, K: side, Scales: quant.F16}}, // tiles take only bf16 scales
-		{quant.F32, cases.Matrix{N: side, K: side, Format: quant.F32}},
-		{quant.F16, cases.Matrix{N: side, K: side, Format: quant.F16}},
-		{quant.BF16, cases.Matrix{N: side, K: side, Format: quant.BF16}},
+		{quant.Affine4Tiles, cases.Matrix{}, every},
+		{quant.Affine4, cases.Matrix{Scales: quant.F16}, every}, // tiles take only bf16 scales
+		{quant.F32, cases.Matrix{Format: quant.F32}, every},
+		{quant.F16, cases.Matrix{Format: quant.F16}, every},
+		{quant.BF16, cases.Matrix{Format: quant.BF16}, every},
+		{quant.Affine8, cases.Matrix{Format: quant.Affine8}, one},
+		{quant.Q4TiledP, cases.Matrix{Format: quant.Q4TiledP}, every},
+		{quant.Q8TwoField, cases.Matrix{Format: quant.Q8TwoField}, every},
 	} {
-		for _, tokens := range []int{1, 512, 8} {
+		weights.matrix.N, weights.matrix.K = side, side
+		for _, tokens := range weights.tokens {
 			all = append(all, sample{"_" + weights.format.String(), cases.MatMul{M: tokens, Matrix: weights.matrix}})
 		}
 	}
@@ -57,7 +63,8 @@ type variant struct {
 }
 
 func newVariant(program hal.Program, suffix, device string) variant {
-	if program.Constants["FORMAT"] == nil {
+	// The format changes little in the step that narrows the tokens.
+	if program.Constants["FORMAT"] == nil || program.Path == "matmul/prepare.wgsl" {
 		suffix = ""
 	}
 	return variant{program, strings.ReplaceAll(strings.TrimSuffix(program.Path, ".wgsl"), "/", "_") + suffix, device}

@@ -8,6 +8,7 @@ const F16 = 1u;
 
 const BLOCK = 8u;
 const ROW_MAJOR = true;
+const PAIR_DISTANCE = 1u;
 const SCALED = false;
 
 var<storage, read> weight_data: array<vec4u>;
@@ -31,7 +32,7 @@ fn codes(block: Block, quad: u32) -> vec4f {
     }
 }
 
-fn halves(block: Block, octet: u32) -> vec4u {
-    @if(FLOAT == F16) return block;
-    @else return vec4u(bitcast<vec2u>(vec4<f16>(codes(block, 0u))), bitcast<vec2u>(vec4<f16>(codes(block, 1u))));
+fn halves(block: Block, octet: u32, pair: u32) -> u32 {
+    @if(FLOAT == F16) return block[pair];
+    @else return bitcast<u32>(vec2<f16>(unpack_bf16(block[pair])));
 }

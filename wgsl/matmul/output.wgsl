@@ -1,6 +1,6 @@
 // The last step of every matmul: y = multiplier · sum + bias.
 
-import package::formats::weights::weight_rows;
+import package::formats::weights::{scale_by_row, weight_rows};
 import package::lib::types::Out;
 import package::matmul::input::tokens;
 
@@ -14,7 +14,8 @@ var<uniform> multiplier: f32;
 // A place past the edge is ignored.
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < tokens && row < weight_rows {
-        @if(BIASED) y[token * y_stride + row] = Out(fma(sum, multiplier, bias[row]));
-        @else y[token * y_stride + row] = Out(sum * multiplier);
+        let product = scale_by_row(sum, row);
+        @if(BIASED) y[token * y_stride + row] = Out(fma(product, multiplier, bias[row]));
+        @else y[token * y_stride + row] = Out(product * multiplier);
     }
 }

@@ -1,6 +1,7 @@
 // Writes the table of activations. One workgroup scales one token to the top of f16's range,
 // so that narrowing neither overflows nor flushes what matters.
 
+import package::formats::weights::PAIR_DISTANCE;
 import package::lib::numbers::{f16_excess, largest, power_of_two};
 import package::lib::team::{THREADS, team_max};
 import package::matmul::input::{load_x, x_quads};
@@ -8,6 +9,18 @@ import package::matmul::table::{BLOCK_OCTETS, OCTET_STRIDE, STEP_BLOCKS, STEP_ST
 
 var<storage, read_write> table: array<vec4u>;
 var<storage, read_write> token_scales: array<f32>;
+
+// Eight inputs as f16, in the order of the weights' block_octet.
+fn narrow_octet(low: vec4f, high: vec4f) -> vec4u {
+    let inputs = array(low, high);
+    var pairs: vec4u;
+    @unroll for (var pair = 0u; pair < 4u; pair++) {
+        const FIRST = pair + pair / PAIR_DISTANCE * PAIR_DISTANCE;
+        const SECOND = FIRST + PAIR_DISTANCE;
+        pairs[pair] = bitcast<u32>(vec2<f16>(vec2f(inputs[FIRST / 4u][FIRST % 4u], inputs[SECOND / 4u][SECOND % 4u])));
+    }
+    return pairs;
+}
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
@@ -25,10 +38,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
 
     let shrink = power_of_two(-excess);
     for (var octet = thread; octet < steps * STEP_BLOCKS * BLOCK_OCTETS; octet += THREADS) {
-        let low = vec4<f16>(load_x(token, 2u * octet) * shrink);
-        let high = vec4<f16>(load_x(token, 2u * octet + 1u) * shrink);
         let block = octet / BLOCK_OCTETS;
         let at = table_start(token, block % STEP_BLOCKS) + block / STEP_BLOCKS * STEP_STRIDE + octet % BLOCK_OCTETS * OCTET_STRIDE;
-        table[at] = vec4u(bitcast<vec2u>(low), bitcast<vec2u>(high));
+        table[at] = narrow_octet(load_x(token, 2u * octet) * shrink, load_x(token, 2u * octet + 1u) * shrink);
     }
 }

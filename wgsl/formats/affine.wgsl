@@ -1,16 +1,15 @@
-// Affine 4-bit weights as MLX stores them: row-major codes, and a scale and a bias for each 64.
+// Affine weights as MLX stores them: codes of 4 or 8 bits, and a scale and a bias for each group.
 
+import package::formats::codes::{half_weights, raised_scaling, raised_weights};
 import package::formats::dense::{F16, F32, FLOAT};
-import package::formats::nibbles::{half_pair, raised_nibbles, raised_scaling, raised_weights};
+import package::formats::rows::{BLOCK, PAIR_DISTANCE, ROW_MAJOR, half_pair, raised_quad, weight_data};
 import package::lib::numbers::unpack_bf16;
 
-const BLOCK = 32u;
-const ROW_MAJOR = true;
 const SCALED = true;
 
-var<storage, read> weight_data: array<vec4u>;
 var<storage, read> weight_scales: array<u32>;
 var<storage, read> weight_biases: array<u32>;
+var<uniform> group_shift: u32; // a group is 2^group_shift blocks
 
 struct Block {
     words: vec4u,
@@ -19,7 +18,7 @@ struct Block {
 
 fn load(row: u32, block: u32, row_blocks: u32) -> Block {
     let at = row * row_blocks + block;
-    let group = at / 2u;
+    let group = at >> group_shift;
     @if(FLOAT == F32) {
         return Block(weight_data[at], bitcast<vec2f>(vec2u(weight_scales[group], weight_biases[group])));
     } @else {
@@ -31,7 +30,7 @@ fn load(row: u32, block: u32, row_blocks: u32) -> Block {
 }
 
 fn codes(block: Block, quad: u32) -> vec4f {
-    return raised_nibbles(block.words[quad / 2u], vec4u(0u, 4u, 8u, 12u) + quad % 2u * 16u);
+    return raised_quad(block.words, quad);
 }
 
 fn scaling(block: Block) -> vec2f {
@@ -42,11 +41,6 @@ fn weights(block: Block, quad: u32) -> vec4f {
     return raised_weights(codes(block, quad), block.scaling);
 }
 
-fn halves(block: Block, octet: u32) -> vec4u {
-    var pairs: vec4u;
-    @unroll for (var i = 0u; i < 4u; i++) {
-        let byte = (block.words[octet] >> (8u * i)) & 0xffu;
-        pairs[i] = half_pair(byte | (byte << 12u), 0u, block.scaling);
-    }
-    return pairs;
+fn halves(block: Block, octet: u32, pair: u32) -> u32 {
+    return half_weights(half_pair(block.words, octet, pair, 0.0), block.scaling);
 }
