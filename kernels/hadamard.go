@@ -61,7 +61,7 @@ var standardSigns = [...]byte{
 
 const (
 	minHadamardWidth = 32
-	maxHadamardWidth = 4096 // a row then fills the 16 KiB of workgroup memory that every device has
+	maxHadamardWidth = 4096
 	maxStandardSigns = 8 * len(standardSigns)
 )
 
@@ -104,8 +104,10 @@ type hadamard struct {
 }
 
 func (o *op) dispatchHadamard(h hadamard) {
-	rows, quads, threads := h.x.Dim(0), h.x.Dim(1)/quad, o.maxThreads()
-	team := min(quads/2, threads)
+	// A stage within a thread is the cheapest, so a team grows past 32 only once its threads hold their most.
+	const minHeld, maxHeld, usualTeam = 2, 8, 32
+	rows, quads, threads := h.x.Dim(0), h.x.Dim(1)/quad, min(o.maxThreads(), 128)
+	team := min(quads/minHeld, max(usualTeam, quads/maxHeld), threads)
 	constants := o.teamConstants(threads, team, named{
 		"HELD": quads / team, "STANDARD": h.Signs.IsZero(), "GATED": !h.Gate.IsZero(),
 		"SIGNS_BEFORE": h.Form == HadamardPremultiply, "SIGNS_AFTER": h.Form == HadamardUndo,

@@ -10,14 +10,18 @@ const WIDTH = 4u * HELD * TEAM;
 // One thread's quads of a row, at the places that share_quad gives.
 alias Share = array<vec4f, HELD>;
 
-var<workgroup> shares: array<array<vec4f, THREADS>, HELD>;
+// Quads that a thread exchanges at once. More would save barriers, and leave a core room for too few workgroups.
+const EXCHANGED = min(HELD, 2u);
+
+var<workgroup> exchange: array<array<vec4f, THREADS>, EXCHANGED>;
 
 // Neighbouring threads hold neighbouring quads, so that their loads coalesce.
 fn share_quad(thread: u32, i: u32) -> u32 {
     return thread % TEAM + i * TEAM;
 }
 
-// H·row. Each bit of a column's index takes one stage of butterflies, and their order is free.
+// H·row. Each bit of a column's index takes one stage of butterflies, in any order:
+// those within a thread, then those that shuffles reach, then the rest through memory.
 fn hadamard(row: Share, thread: u32) -> Share {
     var share = within_thread(row);
     @unroll for (var bit = 1u; bit < SHUFFLED; bit *= 2u) {
@@ -25,19 +29,21 @@ fn hadamard(row: Share, thread: u32) -> Share {
             share[i] = butterfly(share[i], subgroupShuffleXor(share[i], bit), thread & bit);
         }
     }
-    // An exchange through memory serves two stages. Its partners permute whole runs of quads, so no banks conflict.
-    @unroll for (var bit = SHUFFLED; bit < TEAM; bit *= 4u) {
-        const NEXT = 2u * bit;
-        workgroupBarrier();
-        @unroll for (var i = 0u; i < HELD; i++) {
-            shares[i][thread] = share[i];
-        }
-        workgroupBarrier();
-        @unroll for (var i = 0u; i < HELD; i++) {
-            share[i] = butterfly(share[i], shares[i][thread ^ bit], thread & bit);
-            @if(NEXT < TEAM) {
-                let theirs = butterfly(shares[i][thread ^ NEXT], shares[i][thread ^ NEXT ^ bit], thread & bit);
-                share[i] = butterfly(share[i], theirs, thread & NEXT);
+    @unroll for (var first = 0u; first < HELD; first += EXCHANGED) {
+        @unroll for (var bit = SHUFFLED; bit < TEAM; bit *= 4u) {
+            workgroupBarrier();
+            @unroll for (var i = 0u; i < EXCHANGED; i++) {
+                exchange[i][thread] = share[first + i];
+            }
+            workgroupBarrier();
+            @unroll for (var i = 0u; i < EXCHANGED; i++) {
+                // One exchange serves two stages: a thread repeats the first for its partner in the second.
+                const NEXT = 2u * bit;
+                share[first + i] = butterfly(share[first + i], exchange[i][thread ^ bit], thread & bit);
+                @if(NEXT < TEAM) {
+                    let theirs = butterfly(exchange[i][thread ^ NEXT], exchange[i][thread ^ NEXT ^ bit], thread & bit);
+                    share[first + i] = butterfly(share[first + i], theirs, thread & NEXT);
+                }
             }
         }
     }
