@@ -12,15 +12,26 @@ type AttentionOptions struct {
 	// Causal lets query i see only the keys up to i + keys − queries: the queries are the last of the keys' tokens.
 	Causal bool
 	// Scale multiplies the scores. It is positive, and 0 means 1/√width.
+	// For queries that already hold log₂e/√width, it is math.Ln2.
 	Scale float32
+	// OutputScale multiplies the result before it is rounded. 0 means 1.
+	OutputScale float32
 	// Position is U32 [sequences], the position of each sequence's first query. With it, k
 	// and v are caches of which only the first Position + queries tokens are read.
 	// Tokens past a cache's end, which Append drops, are seen by no query.
 	// It is read when the commands run, so one recording serves every step.
 	Position hal.Tensor
+	// PrefixK and PrefixV are F16 [sequences, tokens, keyHeads, width], or without the first axis
+	// if all sequences share them. They are optional keys and values that come before those of k and v, and are
+	// read where they lie. Causal and Visible count from their start, and Position from that of k.
+	PrefixK, PrefixV hal.Tensor
+	// Visible is U32 [sequences, queries], or [queries] if all sequences share it. With it, query
+	// i sees at most the first Visible[i] keys. The counts may be in any order, and past the number of keys.
+	// Keys and values that no query of a sequence sees may hold anything, NaN included.
+	Visible hal.Tensor
 }
 
-// Attention records out = softmax(Scale · q·kᵀ)·v for each head, without ever holding all the scores.
+// Attention records out = OutputScale · softmax(Scale · q·kᵀ)·v for each head, without ever holding all the scores.
 //
 // q and out are F32 or F16 [sequences, queries, heads, width]. k and v are F16
 // [sequences, keys, keyHeads, width], and query head h uses key head
@@ -35,14 +46,17 @@ func Attention(cmd *hal.Commands, out, q, k, v hal.Tensor, options AttentionOpti
 		if options.Scale == 0 {
 			options.Scale = float32(1 / math.Sqrt(float64(q.Dim(-1))))
 		}
+		options.OutputScale = orOne(options.OutputScale)
 		options.Position = o.input(options.Position, 1)
+		options.PrefixK, options.PrefixV = o.input(asSequences(options.PrefixK), octet), o.input(asSequences(options.PrefixV), octet)
+		if options.Visible.Rank() == 1 {
+			options.Visible = options.Visible.Reshape(1, q.Dim(-3))
+		}
 		a := attention{
 			q: o.input(asSequences(q), octet), k: o.input(asSequences(k), octet), v: o.input(asSequences(v), octet),
-			out: o.output(asSequences(out), octet), AttentionOptions: options,
+			out: o.output(asSequences(out), octet), allQueries: q.Dim(-3), AttentionOptions: options,
 		}
-		if !o.failed() {
-			o.attend(a)
-		}
+		o.attendInPieces(a)
 	})
 }
 
@@ -71,6 +85,28 @@ func (o *op) checkAttention(out, q, k, v hal.Tensor, options AttentionOptions) {
 	if options.Scale != 0 {
 		o.finite("Scale", options.Scale, minAttentionScale)
 	}
+	o.finite("OutputScale", options.OutputScale, anyFloat)
+	if !options.PrefixK.IsZero() || !options.PrefixV.IsZero() {
+		o.checkPrefix(out, k, options.PrefixK, options.PrefixV)
+	}
+	if visible := options.Visible; visible.Rank() == 2 {
+		o.optional("Visible", visible, hal.U32, asSequences(q).Dim(0), q.Dim(-3))
+	} else {
+		o.optional("Visible", visible, hal.U32, q.Dim(-3))
+	}
+	o.apart("out", out, "Visible", options.Visible)
+}
+
+func (o *op) checkPrefix(out, k, prefixK, prefixV hal.Tensor) {
+	o.tensor("PrefixK", prefixK, hal.F16)
+	o.checkHeads("PrefixK", prefixK, math.MaxInt)
+	sequencesAgree := prefixK.Rank() == 3 || prefixK.Dim(0) == asSequences(k).Dim(0)
+	o.require(sequencesAgree && prefixK.Dim(-2) == k.Dim(-2) && prefixK.Dim(-1) == k.Dim(-1),
+		"PrefixK is %v, and must have the sequences, the heads and the width of k, %v", prefixK, k)
+	o.tensor("PrefixV", prefixV, hal.F16)
+	o.shape("PrefixV", prefixV, prefixK.Shape()...)
+	o.apart("out", out, "PrefixK", prefixK)
+	o.apart("out", out, "PrefixV", prefixV)
 }
 
 // checkHeads requires [sequences, tokens, heads, width], of which the first axis is optional.
@@ -86,6 +122,8 @@ func (o *op) checkHeads(name string, t hal.Tensor, maxWidth int) {
 // attention is an operation whose tensors have four axes and whole octets.
 type attention struct {
 	out, q, k, v hal.Tensor
+	// A piece has some of allQueries, from firstQuery on.
+	firstQuery, allQueries int
 	AttentionOptions
 }
 
@@ -94,6 +132,11 @@ func (a attention) queries() int     { return a.q.Dim(1) }
 func (a attention) heads() int       { return a.q.Dim(2) }
 func (a attention) width() int       { return a.q.Dim(3) }
 func (a attention) headsPerKey() int { return a.heads() / a.k.Dim(2) }
+func (a attention) prefixKeys() int  { return a.PrefixK.Dim(1) }
+func (a attention) keyCapacity() int { return a.prefixKeys() + a.k.Dim(1) }
+
+// partialBytes returns the scratch memory that each split of the keys takes in decoding.
+func (a attention) partialBytes() int { return a.out.Len() * hal.F32.Size() }
 
 // decodeQueries is the most queries that go one by one, with their keys split.
 const decodeQueries = 4
@@ -113,13 +156,21 @@ func (a attention) bind(unit int, d hal.Dispatch) hal.Dispatch {
 	constants := d.Program.Constants
 	constants["WIDTH"], constants["CAUSAL"], constants["POSITIONED"] = a.width(), a.Causal, !a.Position.IsZero()
 	constants["IN_F16"], constants["OUT_F16"] = isF16(a.q), isF16(a.out)
-	d.In = tensors{"q": a.q, "k": a.k, "v": a.v, "position": a.Position}
+	constants["PREFIXED"], constants["LISTED"] = !a.PrefixK.IsZero(), !a.Visible.IsZero()
+	constants["OUT_SCALED"], constants["PIECE"] = a.OutputScale != 1, a.queries() != a.allQueries
+	d.In = tensors{
+		"q": a.q, "k": a.k, "v": a.v, "position": a.Position,
+		"prefix_k": a.PrefixK, "prefix_v": a.PrefixV, "visible_list": a.Visible,
+	}
 	d.Out = tensors{"out": a.out}
 	d.Params = named{
 		"q_strides": headStrides(a.q, unit), "out_strides": headStrides(a.out, unit),
 		"k_strides": headStrides(a.k, octet), "v_strides": headStrides(a.v, octet),
-		"queries": a.queries(), "heads": a.heads(), "key_capacity": a.k.Dim(1), "heads_per_key": a.headsPerKey(),
-		"score_scale": a.Scale * math.Log2E,
+		"queries": a.queries(), "heads": a.heads(), "key_capacity": a.keyCapacity(), "heads_per_key": a.headsPerKey(),
+		"prefix_k_strides": headStrides(a.PrefixK, octet), "prefix_v_strides": headStrides(a.PrefixV, octet),
+		"prefix_keys": a.prefixKeys(), "list_strides": []int{stride(a.Visible, 0, 1), stride(a.Visible, 1, 1)},
+		"piece_start": a.firstQuery, "all_queries": a.allQueries,
+		"score_scale": a.Scale * math.Log2E, "out_scale": a.OutputScale,
 	}
 	return d
 }

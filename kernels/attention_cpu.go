@@ -29,29 +29,47 @@ type attentionWorker struct {
 }
 
 func (w *attentionWorker) visibleKeys(sequence, query int) int {
-	capacity := w.k.Dim(1)
+	capacity := w.keyCapacity()
 	count := capacity
 	if positions := uint32sOf(w.host, w.Position); positions != nil {
-		count = int(min(int64(positions[sequence]), int64(capacity))) + w.queries()
+		count = w.prefixKeys() + int(min(int64(positions[sequence]), int64(capacity))) + w.allQueries
 	}
 	if w.Causal {
-		count += query + 1 - w.queries()
+		count += w.firstQuery + query + 1 - w.allQueries
+	}
+	if list := uint32sOf(w.host, w.Visible); list != nil {
+		listed := list[sequence*stride(w.Visible, 0, 1)+query*stride(w.Visible, 1, 1)]
+		count = int(min(int64(count), int64(listed)))
 	}
 	return min(max(count, 0), capacity)
 }
 
+// loader returns what loads one of a head's keys, or values, into w.row.
+func (w *attentionWorker) loader(prefix, own hal.Tensor, sequence, head int) func(key int) {
+	prefixRows, ownRows, prefixKeys := floatsOf(w.host, prefix), floatsOf(w.host, own), w.prefixKeys()
+	prefixSequence := min(sequence, prefix.Dim(0)-1)
+	return func(key int) {
+		if key < prefixKeys {
+			prefixRows.load(w.row, headStart(prefix, prefixSequence, key, head))
+		} else {
+			ownRows.load(w.row, headStart(own, sequence, key-prefixKeys, head))
+		}
+	}
+}
+
 func (w *attentionWorker) attendTile(sequence, head, first int) {
-	q, k, v, out := floatsOf(w.host, w.q), floatsOf(w.host, w.k), floatsOf(w.host, w.v), floatsOf(w.host, w.out)
+	q, out := floatsOf(w.host, w.q), floatsOf(w.host, w.out)
 	count, keyHead := min(hostQueries, w.queries()-first), head/w.headsPerKey()
-	vectors, scores := w.vectors[:count], w.scores[:count]
+	loadKey, loadValue := w.loader(w.PrefixK, w.k, sequence, keyHead), w.loader(w.PrefixV, w.v, sequence, keyHead)
+	vectors, scores, keys := w.vectors[:count], w.scores[:count], 0
 	for i := range count {
 		vectors[i], scores[i] = resized(vectors[i], w.width()), resized(scores[i], w.visibleKeys(sequence, first+i))
 		q.load(vectors[i], headStart(w.q, sequence, first+i, head))
+		keys = max(keys, len(scores[i]))
 	}
 
-	keys := len(scores[count-1])
 	for key := range keys {
-		k.load(w.row, headStart(w.k, sequence, key, keyHead))
+		loadKey(key)
 		for i := range count {
 			if key < len(scores[i]) {
 				scores[i][key] = w.Scale * dot(vectors[i], w.row)
@@ -63,7 +81,7 @@ func (w *attentionWorker) attendTile(sequence, head, first int) {
 		clear(vectors[i])
 	}
 	for key := range keys {
-		v.load(w.row, headStart(w.v, sequence, key, keyHead))
+		loadValue(key)
 		for i := range count {
 			if key < len(scores[i]) {
 				addScaled(vectors[i], scores[i][key], w.row)
@@ -71,6 +89,7 @@ func (w *attentionWorker) attendTile(sequence, head, first int) {
 		}
 	}
 	for i := range count {
+		scaleRow(vectors[i], vectors[i], w.OutputScale, nil)
 		out.store(headStart(w.out, sequence, first+i, head), vectors[i])
 	}
 }
@@ -91,8 +110,9 @@ func softmax(scores []float32) {
 	scaleRow(scores, scores, float32(1/total), nil)
 }
 
+// addScaled adds factor · values, which may be nil or longer, to sums.
 func addScaled(sums []float32, factor float32, values []float32) {
-	for i, value := range values[:len(sums)] {
+	for i, value := range values[:min(len(sums), len(values))] {
 		sums[i] += factor * value
 	}
 }

@@ -58,6 +58,7 @@ func (o *op) decodeTiles(a attention) decodeTiles {
 		t.heads--
 	}
 	unsplit := a.sequences() * a.queries() * a.heads() / t.heads
-	t.splits = min(ceilPower(ceilDiv(a.k.Dim(1), t.tileKeys())), floorPower(2*o.cores()/unsplit), maxSplits)
+	t.splits = min(ceilPower(ceilDiv(a.keyCapacity(), t.tileKeys())), floorPower(2*o.cores()/unsplit), maxSplits)
+	t.splits = min(t.splits, floorPower(o.caps.Limits.BindingBytes/a.partialBytes()))
 	return t
 }

@@ -39,12 +39,8 @@ func (o *op) copy(out, x hal.Tensor) {
 		}
 		return
 	}
-	if x.Rank() == 1 && x.Len() != out.Len() {
-		o.copyPiece(out, x)
-		return
-	}
-	for piece := range o.rowPieces(out, x) {
-		o.copyPiece(piece[0], piece[1])
+	for piece := range o.pieces(x, out) {
+		o.copyPiece(piece[1], piece[0])
 	}
 }
 

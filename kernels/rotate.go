@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"maps"
 	"math"
 
 	"github.com/weft/weft/hal"
@@ -34,7 +35,7 @@ func Rotate(cmd *hal.Commands, out, x hal.Tensor, options RotateOptions) {
 		o.shape("out", out, x.Shape()...)
 		o.apartOrSame("out", out, "x", x)
 	}, func(o *op) {
-		o.rotate(rotation{out: o.output(asSequences(out), quad), RotateOptions: options}, x)
+		o.rotateInPieces(o.newRotation(o.output(asSequences(out), quad), x, options), o.dispatchRotation)
 	})
 }
 
@@ -55,12 +56,9 @@ func Append(cmd *hal.Commands, cache, x hal.Tensor, options RotateOptions) {
 		}
 		o.apart("cache", cache, "x", x)
 	}, func(o *op) {
-		cache = asSequences(cache)
-		out := o.input(cache, quad)
-		if !out.Same(cache) {
-			o.copyBack(cache, out)
-		}
-		o.rotate(rotation{out: out, appends: true, RotateOptions: options}, x)
+		r := o.newRotation(o.updated(asSequences(cache), quad), x, options)
+		r.appends = true
+		o.rotateInPieces(r, o.dispatchRotation)
 	})
 }
 
@@ -69,6 +67,10 @@ const maxRotatedWidth = 512
 func (o *op) checkRotation(outName string, out, x hal.Tensor, options RotateOptions) {
 	o.tensor("x", x, hal.F32, hal.F16)
 	o.checkHeads("x", x, maxRotatedWidth)
+	o.checkRotateOptions(outName, out, x, options)
+}
+
+func (o *op) checkRotateOptions(outName string, out, x hal.Tensor, options RotateOptions) {
 	o.optional("Position", options.Position, hal.U32, asSequences(x).Dim(0))
 	o.apart(outName, out, "Position", options.Position)
 	if options.Norm != nil {
@@ -78,53 +80,146 @@ func (o *op) checkRotation(outName string, out, x hal.Tensor, options RotateOpti
 		o.tensor("Table", table, hal.F32)
 		o.require(table.Rank() == 3 && table.Dim(2) == 2 && 2*table.Dim(1) <= x.Dim(-1),
 			"Table is %v, and must be [positions, pairs, 2] with at most %d pairs", table, x.Dim(-1)/2)
-		o.require(table.Dim(0) >= x.Dim(-3), "Table has %d positions, and x has %d tokens", table.Dim(0), x.Dim(-3))
+		o.require(table.Dim(0) >= x.Dim(-3), "Table has %d positions, and there are %d tokens", table.Dim(0), x.Dim(-3))
 		o.apart(outName, out, "Table", table)
 	}
 }
 
+// rotation is the work on one tensor of heads. x and out have four axes and whole quads.
 type rotation struct {
-	out, x  hal.Tensor
-	width   int
-	appends bool
-	RotateOptions
-	norm NormOptions // Norm's value at the time of recording
+	out, x          hal.Tensor
+	width           int
+	bias            hal.Tensor
+	biasScale       float32
+	norms           bool
+	norm            NormOptions
+	table, position hal.Tensor
+	appends         bool
+	firstSlot       int // the position that the cache starts at, in a piece
 }
 
-func (o *op) rotate(r rotation, x hal.Tensor) {
-	r.x, r.width, r.Position = o.input(asSequences(x), quad), x.Dim(-1), o.input(r.Position, 1)
-	if r.Norm != nil {
-		r.norm = *r.Norm
+func (o *op) newRotation(out, x hal.Tensor, options RotateOptions) rotation {
+	r := rotation{
+		out: out, x: o.input(asSequences(x), quad), width: x.Dim(-1), norms: options.Norm != nil,
+		table: o.rotationTable(options.Table), position: o.input(options.Position, 1),
+	}
+	if r.norms {
+		r.norm = *options.Norm
 	}
 	r.norm.Weight, r.norm.Scale = o.input(r.norm.Weight, quad), orOne(r.norm.Scale)
-	if !r.Table.IsZero() && (!r.Table.Contiguous() || !vectored(r.Table, 2)) {
-		r.Table = o.stagedInput(r.Table, 2)
+	if r.position.IsZero() {
+		r.table = r.table.Slice(0, 0, x.Dim(-3))
 	}
+	return r
+}
+
+func (o *op) rotationTable(table hal.Tensor) hal.Tensor {
+	if table.Contiguous() && vectored(table, 2) {
+		return table
+	}
+	return o.stagedInput(table, 2)
+}
+
+// updated is input for a tensor that the kernel also writes.
+func (o *op) updated(t hal.Tensor, unit int) hal.Tensor {
+	staged := o.input(t, unit)
+	if !staged.Same(t) {
+		o.copyBack(t, staged)
+	}
+	return staged
+}
+
+// rotateInPieces cuts a rotation until the device can bind its tensors. What no cut helps is left for dispatch to refuse.
+func (o *op) rotateInPieces(r rotation, dispatch func(rotation)) {
 	if o.failed() {
 		return
 	}
+	large := o.oversized(r.x, r.out)
+	axis := outerAxis(large)
+	if large.IsZero() && r.position.IsZero() && r.x.Dim(tokenAxis) > 1 && !o.oversized(r.table).IsZero() {
+		axis = tokenAxis
+	}
+	var first, second rotation
+	switch {
+	case axis > headAxis:
+		dispatch(r)
+		return
+	case axis == tokenAxis && r.appends && large.Same(r.out):
+		first, second = r.cutCache()
+	default:
+		first, second = r.cut(axis)
+	}
+	o.rotateInPieces(first, dispatch)
+	o.rotateInPieces(second, dispatch)
+}
 
-	const threads = maxRotatedWidth / quad
-	team := ceilPower(r.x.Dim(3) / quad)
-	constants := o.teamConstants(threads, team, named{
-		"WIDTH": r.width, "PAIRS": r.Table.Dim(1), "NORMS": r.Norm != nil, "WEIGHTED": !r.norm.Weight.IsZero(),
-		"POSITIONED": !r.Position.IsZero(), "APPENDS": r.appends, "IN_F16": isF16(r.x), "OUT_F16": isF16(r.out),
+// cutCache offers every token to both parts of the cache, since only the device knows the positions.
+func (r rotation) cutCache() (first, second rotation) {
+	first, second = r, r
+	at := splitPoint(r.out.Dim(tokenAxis))
+	first.out, second.out = cut(r.out, tokenAxis, at)
+	second.firstSlot += at
+	return first, second
+}
+
+func (r rotation) cut(axis int) (first, second rotation) {
+	first, second = r, r
+	at := splitPoint(r.x.Dim(axis))
+	first.x, second.x = cut(r.x, axis, at)
+	if axis != tokenAxis || !r.appends {
+		first.out, second.out = cut(r.out, axis, at)
+	}
+	switch axis {
+	case sequenceAxis:
+		first.position, second.position = cut(r.position, 0, at)
+	case headAxis:
+		first.bias, second.bias = cut(r.bias, 0, at)
+	case tokenAxis:
+		// The second piece counts its tokens from 0, so the table and the cache move with it.
+		first.table, second.table = cut(r.table, 0, at)
+		second.firstSlot -= at
+		if !r.position.IsZero() {
+			first.table = r.table
+		}
+	}
+	return first, second
+}
+
+const rotationThreads = maxRotatedWidth / quad
+
+func (r rotation) team() int { return ceilPower(r.x.Dim(-1) / quad) }
+
+// groups returns the workgroups of one sequence.
+func (r rotation) groups() int {
+	return ceilDiv(r.x.Dim(tokenAxis)*r.x.Dim(headAxis), rotationThreads/r.team())
+}
+
+// bindHeads returns a dispatch, without its outputs, that adds the arguments of lib/head.wgsl to a kernel's own.
+func (o *op) bindHeads(r rotation, path string, constants named, in tensors, params named) hal.Dispatch {
+	maps.Copy(constants, named{"WIDTH": r.width, "PAIRS": r.table.Dim(1), "POSITIONED": !r.position.IsZero(), "IN_F16": isF16(r.x)})
+	maps.Copy(in, tensors{"table": r.table, "position": r.position})
+	maps.Copy(params, named{"tokens": r.x.Dim(tokenAxis), "table_rows": r.table.Dim(0), "nan": nan()})
+	return hal.Dispatch{
+		Program: bothForms(path, o.teamConstants(rotationThreads, r.team(), constants), r.onHost),
+		Grid:    []int{r.groups(), r.x.Dim(sequenceAxis)},
+		In:      in,
+		Params:  params,
+	}
+}
+
+func (o *op) dispatchRotation(r rotation) {
+	constants := named{"NORMS": r.norms, "WEIGHTED": !r.norm.Weight.IsZero(), "APPENDS": r.appends, "OUT_F16": isF16(r.out)}
+	d := o.bindHeads(r, "rotate.wgsl", constants, tensors{"x": r.x, "weight": r.norm.Weight}, named{
+		"heads": r.x.Dim(headAxis), "x_strides": headStrides(r.x, quad), "out_strides": headStrides(r.out, quad),
+		"first_slot": r.firstSlot, "capacity": r.out.Dim(tokenAxis), "epsilon": r.norm.Epsilon, "scale": r.norm.Scale,
 	})
-	o.cmd.Dispatch(hal.Dispatch{
-		Program: bothForms("rotate.wgsl", constants, r.onHost),
-		Grid:    []int{ceilDiv(r.x.Dim(1)*r.x.Dim(2), threads/team), r.x.Dim(0)},
-		In:      tensors{"x": r.x, "weight": r.norm.Weight, "table": r.Table, "position": r.Position},
-		Out:     tensors{"out": r.out},
-		Params: named{
-			"counts": r.x.Shape()[:3], "x_strides": headStrides(r.x, quad), "out_strides": headStrides(r.out, quad),
-			"table_rows": r.Table.Dim(0), "capacity": r.out.Dim(1), "epsilon": r.norm.Epsilon, "scale": r.norm.Scale, "nan": nan(),
-		},
-	})
+	d.Out = tensors{"out": r.out}
+	o.cmd.Dispatch(d)
 }
 
 func (r rotation) onHost(host hal.Host) {
-	x, out, positions := floatsOf(host, r.x), floatsOf(host, r.out), uint32sOf(host, r.Position)
-	weight, table := float32sOf(host, r.norm.Weight), float32sOf(host, r.Table)
+	x, out, positions := floatsOf(host, r.x), floatsOf(host, r.out), uint32sOf(host, r.position)
+	bias, weight, table := float32sOf(host, r.bias), float32sOf(host, r.norm.Weight), float32sOf(host, r.table)
 	tokens, heads := r.x.Dim(1), r.x.Dim(2)
 	host.Parallel(r.x.Dim(0)*tokens*heads, func(from, to int) {
 		u := make([]float32, r.width)
@@ -135,8 +230,9 @@ func (r rotation) onHost(host hal.Host) {
 				place += int(min(positions[sequence], 1<<30))
 			}
 			x.load(u, headStart(r.x, sequence, token, head))
+			addScaled(u, r.biasScale, bias[head*r.bias.Stride(0):])
 			factor := r.norm.Scale
-			if r.Norm != nil {
+			if r.norms {
 				factor *= inverseRMS(u, r.norm.Epsilon)
 			}
 			scaleRow(u, u, factor, weight)
@@ -144,17 +240,17 @@ func (r rotation) onHost(host hal.Host) {
 
 			if !r.appends {
 				out.store(headStart(r.out, sequence, token, head), u)
-			} else if place < r.out.Dim(1) {
+			} else if slot := place - r.firstSlot; slot >= 0 && slot < r.out.Dim(1) {
 				markOverflow(u)
-				out.store(headStart(r.out, sequence, place, head), u)
+				out.store(headStart(r.out, sequence, slot, head), u)
 			}
 		}
 	})
 }
 
 func (r rotation) turn(u, table []float32, place int) {
-	pairs := r.Table.Dim(1)
-	if pairs > 0 && place >= r.Table.Dim(0) {
+	pairs := r.table.Dim(1)
+	if pairs > 0 && place >= r.table.Dim(0) {
 		fill(u, nan())
 		return
 	}

@@ -6,62 +6,96 @@ import (
 	"github.com/weft/weft/hal"
 )
 
-// SwiGLUOptions adjusts SwiGLU.
+// SwiGLUOptions adjusts SwiGLU and Situ.
 type SwiGLUOptions struct {
-	Scale float32 // 0 means 1
+	// GateBias and UpBias are F32 [width], and are added to gate and up first. Each is optional.
+	GateBias, UpBias hal.Tensor
+	Scale            float32 // 0 means 1
 }
 
-// SwiGLU records out = Scale · silu(gate) ⊙ up, with silu(g) = g/(1 + e^−g).
+// SwiGLU records out = Scale · silu(gate) ⊙ up, with silu(g) = g·σ(g) and σ(g) = 1/(1 + e^−g).
 //
-// gate and up are both F32 or both F16, often the two halves of one panel.
-// out is F32 or F16. All have one shape, and out may be gate or up.
+// gate and up are both F32 or both F16: two planes, or the halves of one panel in either order.
+// out is F32 or F16. All have one shape [..., width], and out may be gate or up.
 func SwiGLU(cmd *hal.Commands, out, gate, up hal.Tensor, options SwiGLUOptions) {
-	record(cmd, "SwiGLU", func(o *op) {
-		o.tensor("gate", gate, hal.F32, hal.F16)
-		o.tensor("up", up, gate.DType())
-		o.tensor("out", out, hal.F32, hal.F16)
-		o.shape("up", up, gate.Shape()...)
-		o.shape("out", out, gate.Shape()...)
-		o.apartOrSame("out", out, "gate", gate)
-		o.apartOrSame("out", out, "up", up)
-		o.finite("Scale", options.Scale, anyFloat)
+	activation{out: out, gate: gate, up: up, SwiGLUOptions: options}.record(cmd, "SwiGLU")
+}
+
+// Situ records out = Scale · 4·tanh(gate/4) ⊙ σ(gate) ⊙ 25·tanh(up/25), a SwiGLU
+// that stays within 100·Scale whatever its inputs. The tensors are as for SwiGLU.
+func Situ(cmd *hal.Commands, out, gate, up hal.Tensor, options SwiGLUOptions) {
+	activation{out: out, gate: gate, up: up, situ: true, SwiGLUOptions: options}.record(cmd, "Situ")
+}
+
+type activation struct {
+	out, gate, up hal.Tensor
+	situ          bool
+	SwiGLUOptions
+}
+
+func (a activation) record(cmd *hal.Commands, name string) {
+	record(cmd, name, func(o *op) {
+		o.tensor("gate", a.gate, hal.F32, hal.F16)
+		o.tensor("up", a.up, a.gate.DType())
+		o.tensor("out", a.out, hal.F32, hal.F16)
+		o.shape("up", a.up, a.gate.Shape()...)
+		o.shape("out", a.out, a.gate.Shape()...)
+		o.optional("GateBias", a.GateBias, hal.F32, a.gate.Dim(-1))
+		o.optional("UpBias", a.UpBias, hal.F32, a.gate.Dim(-1))
+		o.apartOrSame("out", a.out, "gate", a.gate)
+		o.apartOrSame("out", a.out, "up", a.up)
+		o.apart("out", a.out, "GateBias", a.GateBias)
+		o.apart("out", a.out, "UpBias", a.UpBias)
+		o.finite("Scale", a.Scale, anyFloat)
 	}, func(o *op) {
-		for piece := range o.rowPieces(o.outputRows(out, quad), o.inputRows(gate, quad), o.inputRows(up, quad)) {
-			o.dispatchSwiGLU(swiGLU{out: piece[0], gate: piece[1], up: piece[2], scale: orOne(options.Scale)})
+		a.GateBias, a.UpBias, a.Scale = o.input(a.GateBias, quad), o.input(a.UpBias, quad), orOne(a.Scale)
+		for piece := range o.rowPieces(o.outputRows(a.out, quad), o.inputRows(a.gate, quad), o.inputRows(a.up, quad)) {
+			a.out, a.gate, a.up = piece[0], piece[1], piece[2]
+			o.dispatchActivation(a)
 		}
 	})
 }
 
-type swiGLU struct {
-	out, gate, up hal.Tensor
-	scale         float32
-}
-
-func (o *op) dispatchSwiGLU(s swiGLU) {
+func (o *op) dispatchActivation(a activation) {
 	threads := o.maxThreads()
+	constants := named{
+		"THREADS": threads, "IN_F16": isF16(a.gate), "OUT_F16": isF16(a.out),
+		"SITU": a.situ, "GATE_BIASED": !a.GateBias.IsZero(), "UP_BIASED": !a.UpBias.IsZero(),
+	}
 	o.cmd.Dispatch(hal.Dispatch{
-		Program: bothForms("swiglu.wgsl", named{"THREADS": threads, "IN_F16": isF16(s.gate), "OUT_F16": isF16(s.out)}, s.onHost),
-		Grid:    []int{ceilDiv(s.out.Len()/quad, threads)},
-		In:      tensors{"gate": s.gate, "up": s.up},
-		Out:     tensors{"out": s.out},
+		Program: bothForms("swiglu.wgsl", constants, a.onHost),
+		Grid:    []int{ceilDiv(a.out.Len()/quad, threads)},
+		In:      tensors{"gate": a.gate, "up": a.up, "gate_bias": a.GateBias, "up_bias": a.UpBias},
+		Out:     tensors{"out": a.out},
 		Params: named{
-			"rows": s.out.Dim(0), "quads": s.out.Dim(1) / quad, "scale": s.scale,
-			"gate_stride": stride(s.gate, 0, quad), "up_stride": stride(s.up, 0, quad), "out_stride": stride(s.out, 0, quad),
+			"rows": a.out.Dim(0), "quads": a.out.Dim(1) / quad, "scale": a.Scale,
+			"gate_stride": stride(a.gate, 0, quad), "up_stride": stride(a.up, 0, quad), "out_stride": stride(a.out, 0, quad),
 		},
 	})
 }
 
-func (s swiGLU) onHost(host hal.Host) {
-	out, gate, up := floatsOf(host, s.out), floatsOf(host, s.gate), floatsOf(host, s.up)
-	host.Parallel(s.out.Dim(0), func(from, to int) {
-		gates, values := make([]float32, s.out.Dim(1)), make([]float32, s.out.Dim(1))
+func (a activation) onHost(host hal.Host) {
+	out, gate, up := floatsOf(host, a.out), floatsOf(host, a.gate), floatsOf(host, a.up)
+	gateBias, upBias := float32sOf(host, a.GateBias), float32sOf(host, a.UpBias)
+	host.Parallel(a.out.Dim(0), func(from, to int) {
+		gates, values := make([]float32, a.out.Dim(1)), make([]float32, a.out.Dim(1))
 		for row := from; row < to; row++ {
-			gate.load(gates, row*s.gate.Stride(0))
-			up.load(values, row*s.up.Stride(0))
+			gate.load(gates, row*a.gate.Stride(0))
+			up.load(values, row*a.up.Stride(0))
+			addScaled(gates, 1, gateBias)
+			addScaled(values, 1, upBias)
 			for i, g := range gates {
-				values[i] *= s.scale * float32(float64(g)/(1+math.Exp(-float64(g))))
+				values[i] = a.activate(float64(g), float64(values[i]))
 			}
-			out.store(row*s.out.Stride(0), values)
+			out.store(row*a.out.Stride(0), values)
 		}
 	})
+}
+
+func (a activation) activate(gate, up float64) float32 {
+	factor := float64(a.Scale) / (1 + math.Exp(-gate))
+	if a.situ {
+		gate, up = 4*math.Tanh(gate/4), 25*math.Tanh(up/25)
+	}
+	return float32(factor * gate * up)
 }

@@ -3,6 +3,7 @@ package cases
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/reference"
@@ -22,43 +23,110 @@ type Attention struct {
 	QSize     float64 // a typical element of a query; 0 means 1
 	KSize     float64 // and of a key
 	Scale     float32
-	View      View
+	// Prefix is the number of keys that come first, from a cache that holds each token's keys and then its values.
+	Prefix int
+	// Visible is stretched over all the queries to make the list. Keys that it hides from every query hold NaN.
+	Visible     []int
+	Shared      bool // the sequences share the prefix and the list
+	OutputScale float32
+	View        View
 }
 
-func (p Attention) keyCount(sequence int) int {
-	if p.Positions == nil {
-		return p.Keys
+func (p Attention) sequences() int { return cmp.Or(p.Sequences, 1) }
+
+// owners returns how many prefixes and lists there are.
+func (p Attention) owners() int {
+	if p.Shared {
+		return 1
 	}
-	return p.Positions[sequence] + p.Queries
+	return p.sequences()
+}
+
+func (p Attention) listed(sequence, query int) int {
+	return p.Visible[(sequence%p.owners()*p.Queries+query)*len(p.Visible)/(p.owners()*p.Queries)]
+}
+
+// visibleKeys counts the prefix too.
+func (p Attention) visibleKeys(sequence, query int) int {
+	count := p.Prefix + p.Keys
+	if p.Positions != nil {
+		count = p.Prefix + p.Positions[sequence] + p.Queries
+	}
+	if p.Causal {
+		count += query + 1 - p.Queries
+	}
+	if p.Visible != nil {
+		count = min(count, p.listed(sequence, query))
+	}
+	return min(max(count, 0), p.Prefix+p.Keys)
+}
+
+// spoilUnseen puts NaN in the tokens of [sequences, tokens, ...] that no query sees. They are the keys from first on.
+func (p Attention) spoilUnseen(a array, first int) {
+	seen := make([]int, a.shape[0])
+	for sequence := range p.sequences() {
+		for query := range p.Queries {
+			seen[sequence%len(seen)] = max(seen[sequence%len(seen)], p.visibleKeys(sequence, query)-first)
+		}
+	}
+	size := a.length() / len(seen)
+	for sequence, tokens := range seen {
+		for i := tokens * size / a.shape[1]; i < size; i++ {
+			a.set(sequence*size+i, math.NaN())
+		}
+	}
+}
+
+func (p Attention) list(r *rig) hal.Tensor {
+	if p.Visible == nil {
+		return hal.Tensor{}
+	}
+	list := make([]int, p.owners()*p.Queries)
+	for i := range list {
+		list[i] = p.listed(i/p.Queries, i%p.Queries)
+	}
+	return p.unowned(r.integers(list, p.View).Reshape(p.owners(), p.Queries))
+}
+
+// unowned drops the first axis of what the sequences share.
+func (p Attention) unowned(t hal.Tensor) hal.Tensor {
+	if !p.Shared || t.Err() != nil {
+		return t
+	}
+	return t.Reshape(t.Shape()[1:]...)
 }
 
 func (p Attention) build(r *rig) func(*hal.Commands) {
-	sequences := cmp.Or(p.Sequences, 1)
-	q := r.normal(p.Q, cmp.Or(p.QSize, 1), sequences, p.Queries, p.Heads, p.Width)
-	k := r.normal(hal.F16, cmp.Or(p.KSize, 1), sequences, p.Keys, p.KeyHeads, p.Width)
-	v := r.normal(hal.F16, 1, sequences, p.Keys, p.KeyHeads, p.Width)
-	for sequence := range sequences {
-		slot := p.KeyHeads * p.Width
-		for i := (sequence*p.Keys + p.keyCount(sequence)) * slot; i < (sequence+1)*p.Keys*slot; i++ {
-			k.set(i, math.NaN())
-			v.set(i, math.NaN())
-		}
+	q := r.normal(p.Q, cmp.Or(p.QSize, 1), p.sequences(), p.Queries, p.Heads, p.Width)
+	k := r.normal(hal.F16, cmp.Or(p.KSize, 1), p.sequences(), p.Keys, p.KeyHeads, p.Width)
+	v := r.normal(hal.F16, 1, p.sequences(), p.Keys, p.KeyHeads, p.Width)
+	p.spoilUnseen(k, p.Prefix)
+	p.spoilUnseen(v, p.Prefix)
+	options := kernels.AttentionOptions{
+		Causal: p.Causal, Scale: p.Scale, OutputScale: p.OutputScale, Position: r.integers(p.Positions, p.View), Visible: p.list(r),
+	}
+	prefix := r.normal(hal.F16, 1, p.owners(), p.Prefix, 2*p.KeyHeads, p.Width)
+	if p.Prefix > 0 {
+		p.spoilUnseen(prefix, 0)
+		cache := p.unowned(r.input(prefix, p.View))
+		options.PrefixK, options.PrefixV = cache.Slice(-2, 0, p.KeyHeads), cache.Slice(-2, p.KeyHeads, 2*p.KeyHeads)
 	}
 
 	out := r.output(orF32(p.Out), q.shape, p.View, summed, func(row int) []float64 {
-		sequence, query, head := row/p.Heads/p.Queries, row/p.Heads%p.Queries, row%p.Heads
-		visible := p.keyCount(sequence)
-		if p.Causal {
-			visible += query + 1 - p.Queries
-		}
+		sequence, query, keyHead := row/p.Heads/p.Queries, row/p.Heads%p.Queries, row%p.Heads/(p.Heads/p.KeyHeads)
 		var keys, values [][]float64
-		for key := range min(visible, p.Keys) {
-			at := (sequence*p.Keys+key)*p.KeyHeads + head/(p.Heads/p.KeyHeads)
-			keys, values = append(keys, k.row(at)), append(values, v.row(at))
+		for key := range p.visibleKeys(sequence, query) {
+			if key < p.Prefix {
+				at := (sequence%p.owners()*p.Prefix+key)*2*p.KeyHeads + keyHead
+				keys, values = append(keys, prefix.row(at)), append(values, prefix.row(at+p.KeyHeads))
+			} else {
+				at := (sequence*p.Keys+key-p.Prefix)*p.KeyHeads + keyHead
+				keys, values = append(keys, k.row(at)), append(values, v.row(at))
+			}
 		}
-		return reference.Attend(q.row(row), keys, values, cmp.Or(float64(p.Scale), 1/math.Sqrt(float64(p.Width))))
+		attended := reference.Attend(q.row(row), keys, values, cmp.Or(float64(p.Scale), 1/math.Sqrt(float64(p.Width))))
+		return reference.Scale(attended, float64(cmp.Or(p.OutputScale, 1)))
 	})
-	options := kernels.AttentionOptions{Causal: p.Causal, Scale: p.Scale, Position: r.integers(p.Positions, p.View)}
 	qTensor, kTensor, vTensor := r.input(q, p.View), r.input(k, p.View), r.input(v, p.View)
 	return func(cmd *hal.Commands) { kernels.Attention(cmd, out, qTensor, kTensor, vTensor, options) }
 }
@@ -77,37 +145,43 @@ type Rotate struct {
 	View                 View
 }
 
-func (p Rotate) position(sequence int) int {
-	if p.Positions == nil {
+func firstPosition(positions []int, sequence int) int {
+	if positions == nil {
 		return 0
 	}
-	return p.Positions[sequence]
+	return positions[sequence]
+}
+
+const rotaryBase = 1e4
+
+// rotationTable returns a table that just reaches the last token, or the zero Tensor without pairs.
+func (r *rig) rotationTable(tokens, pairs int, positions []int, view View) hal.Tensor {
+	if pairs == 0 {
+		return hal.Tensor{}
+	}
+	if positions != nil {
+		tokens += slices.Max(positions)
+	}
+	table := kernels.NewRotary(pairs, rotaryBase).Table(tokens)
+	return r.input(array{dtype: hal.F32, shape: []int{tokens, pairs, 2}, values: table}, view)
 }
 
 func (p Rotate) build(r *rig) func(*hal.Commands) {
-	const theta, epsilon = 1e4, 1e-6
+	const epsilon = 1e-6
 	sequences := cmp.Or(p.Sequences, 1)
 	x := r.normal(p.X, 3, sequences, p.Tokens, p.Heads, p.Width)
-	options := kernels.RotateOptions{Position: r.integers(p.Positions, p.View)}
+	options := kernels.RotateOptions{Table: r.rotationTable(p.Tokens, p.Pairs, p.Positions, p.View), Position: r.integers(p.Positions, p.View)}
 	weight, weightTensor := r.optional(p.Weighted, p.Width, p.View)
 	if p.Norm {
 		options.Norm = &kernels.NormOptions{Weight: weightTensor, Epsilon: epsilon, Scale: p.Scale}
-	}
-	if p.Pairs > 0 {
-		positions := p.Tokens
-		for _, first := range p.Positions {
-			positions = max(positions, first+p.Tokens)
-		}
-		table := kernels.NewRotary(p.Pairs, theta).Table(positions)
-		options.Table = r.input(array{dtype: hal.F32, shape: []int{positions, p.Pairs, 2}, values: table}, p.View)
 	}
 	rotated := func(row int) []float64 {
 		head := x.row(row)
 		if p.Norm {
 			head = reference.Scale(reference.Norm(head, weight.row(0), epsilon), float64(cmp.Or(p.Scale, 1)))
 		}
-		position := p.position(row/p.Heads/p.Tokens) + row/p.Heads%p.Tokens
-		return reference.Rotate(head, reference.Angles(position, p.Pairs, theta))
+		position := firstPosition(p.Positions, row/p.Heads/p.Tokens) + row/p.Heads%p.Tokens
+		return reference.Rotate(head, reference.Angles(position, p.Pairs, rotaryBase))
 	}
 
 	if p.InPlace {
@@ -122,7 +196,7 @@ func (p Rotate) build(r *rig) func(*hal.Commands) {
 	before := r.normal(hal.F16, 1, sequences, p.Cache, p.Heads, p.Width)
 	cache := r.updated(before, p.View, elementwise, func(row int) []float64 {
 		sequence := row / p.Heads / p.Cache
-		if token := row/p.Heads%p.Cache - p.position(sequence); token >= 0 && token < p.Tokens {
+		if token := row/p.Heads%p.Cache - firstPosition(p.Positions, sequence); token >= 0 && token < p.Tokens {
 			return rotated((sequence*p.Tokens+token)*p.Heads + row%p.Heads)
 		}
 		return before.row(row)

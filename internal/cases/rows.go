@@ -50,24 +50,78 @@ func (p Norm) build(r *rig) func(*hal.Commands) {
 	return func(cmd *hal.Commands) { kernels.Norm(cmd, out, xTensor, options) }
 }
 
-// SwiGLU is kernels.SwiGLU on the halves of one panel. Zero types mean F32.
+// SwiGLU is kernels.SwiGLU on the halves of one panel, or with Situ kernels.Situ. Zero types mean F32.
 type SwiGLU struct {
 	Rows, Width int
+	Situ        bool
+	Planes      bool // the halves are [2, Rows, Width], not [Rows, 2, Width]
+	GateSecond  bool
+	Biased      bool
 	Size        float64 // a typical input; 0 means 2
 	Scale       float32
 	In, Out     hal.DType
 	View        View
 }
 
-func (p SwiGLU) build(r *rig) func(*hal.Commands) {
+// panel returns a random panel's halves, on the host and on the device.
+func (p SwiGLU) panel(r *rig) (row func(half, row int) []float64, halves [2]hal.Tensor) {
+	if p.Planes {
+		panel := r.normal(p.In, cmp.Or(p.Size, 2), 2*p.Rows, p.Width)
+		both := r.input(panel, p.View)
+		row = func(half, row int) []float64 { return panel.row(half*p.Rows + row) }
+		return row, [2]hal.Tensor{both.Slice(0, 0, p.Rows), both.Slice(0, p.Rows, 2*p.Rows)}
+	}
 	panel := r.normal(p.In, cmp.Or(p.Size, 2), p.Rows, 2*p.Width)
-	out := r.output(orF32(p.Out), []int{p.Rows, p.Width}, p.View, elementwise, func(row int) []float64 {
-		values := panel.row(row)
-		return reference.Scale(reference.SwiGLU(values[:p.Width], values[p.Width:]), float64(cmp.Or(p.Scale, 1)))
-	})
 	both := r.input(panel, p.View)
-	gate, up := both.Slice(1, 0, p.Width), both.Slice(1, p.Width, 2*p.Width)
-	return func(cmd *hal.Commands) { kernels.SwiGLU(cmd, out, gate, up, kernels.SwiGLUOptions{Scale: p.Scale}) }
+	row = func(half, row int) []float64 { return panel.row(row)[half*p.Width:][:p.Width] }
+	return row, [2]hal.Tensor{both.Slice(1, 0, p.Width), both.Slice(1, p.Width, 2*p.Width)}
+}
+
+func (p SwiGLU) build(r *rig) func(*hal.Commands) {
+	formula, operation := reference.SwiGLU, kernels.SwiGLU
+	if p.Situ {
+		formula, operation = reference.Situ, kernels.Situ
+	}
+	gateHalf, upHalf := 0, 1
+	if p.GateSecond {
+		gateHalf, upHalf = 1, 0
+	}
+	halfRow, halves := p.panel(r)
+	gateBias, gateBiasTensor := r.optional(p.Biased, p.Width, p.View)
+	upBias, upBiasTensor := r.optional(p.Biased, p.Width, p.View)
+	out := r.output(orF32(p.Out), []int{p.Rows, p.Width}, p.View, elementwise, func(row int) []float64 {
+		gate, up := halfRow(gateHalf, row), halfRow(upHalf, row)
+		if p.Biased {
+			gate, up = reference.Add(gate, gateBias.row(0)), reference.Add(up, upBias.row(0))
+		}
+		return reference.Scale(formula(gate, up), float64(cmp.Or(p.Scale, 1)))
+	})
+	options := kernels.SwiGLUOptions{GateBias: gateBiasTensor, UpBias: upBiasTensor, Scale: p.Scale}
+	return func(cmd *hal.Commands) { operation(cmd, out, halves[gateHalf], halves[upHalf], options) }
+}
+
+// Amax is kernels.Amax. The zero type means F32.
+type Amax struct {
+	Shape []int
+	Size  float64 // a typical value; 0 means 1
+	Last  float64 // the last element, if not 0
+	Start float32 // what the slot holds
+	X     hal.DType
+	View  View
+}
+
+func (p Amax) build(r *rig) func(*hal.Commands) {
+	x := r.normal(p.X, cmp.Or(p.Size, 1), p.Shape...)
+	if p.Last != 0 {
+		x.set(x.length()-1, p.Last)
+	}
+	peak := float64(p.Start)
+	for row := range len(x.values) / x.width() {
+		peak = reference.Amax(peak, x.row(row))
+	}
+	before := array{dtype: hal.F32, shape: []int{1}, values: []float32{p.Start}}
+	xTensor, slot := r.input(x, p.View), r.overwritten(before, p.View, exact, func(int) []float64 { return []float64{peak} })
+	return func(cmd *hal.Commands) { kernels.Amax(cmd, slot, xTensor) }
 }
 
 // Argmax is kernels.Argmax on rows with many ties, of which the second is all negative and the third holds a NaN.

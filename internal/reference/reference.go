@@ -50,6 +50,30 @@ func Norm(x, weight []float64, epsilon float64) []float64 {
 	return out
 }
 
+// Residual returns x + gate ⊙ layerScale ⊙ (y + bias). The last three may be nil.
+func Residual(x, y, bias, layerScale, gate []float64) []float64 {
+	if bias != nil {
+		y = Add(y, bias)
+	}
+	for _, factors := range [][]float64{layerScale, gate} {
+		if factors != nil {
+			y = Multiply(y, factors)
+		}
+	}
+	return Add(x, y)
+}
+
+// Modulate returns x ⊙ (1 + scale) + shift. Either may be nil.
+func Modulate(x, scale, shift []float64) []float64 {
+	if scale != nil {
+		x = Add(x, Multiply(x, scale))
+	}
+	if shift != nil {
+		x = Add(x, shift)
+	}
+	return x
+}
+
 // Angles returns position · theta^(−j/pairs) for each pair j.
 func Angles(position, pairs int, theta float64) []float64 {
 	angles := make([]float64, pairs)
@@ -77,6 +101,23 @@ func SwiGLU(gate, up []float64) []float64 {
 		out[i] = g / (1 + math.Exp(-g)) * up[i]
 	}
 	return out
+}
+
+// Situ returns 4·tanh(gate/4) ⊙ σ(gate) ⊙ 25·tanh(up/25).
+func Situ(gate, up []float64) []float64 {
+	out := make([]float64, len(gate))
+	for i, g := range gate {
+		out[i] = 4 * math.Tanh(g/4) / (1 + math.Exp(-g)) * 25 * math.Tanh(up[i]/25)
+	}
+	return out
+}
+
+// Amax returns the greatest of start and the magnitudes of x, or NaN if there is one.
+func Amax(start float64, x []float64) float64 {
+	for _, value := range x {
+		start = max(start, math.Abs(value))
+	}
+	return start
 }
 
 // Attend returns softmax(scale · query·keysᵀ)·values, or zeros without keys.

@@ -4,6 +4,10 @@
 override WIDTH: u32; // of a head, a multiple of 8
 override CAUSAL: bool;
 override POSITIONED: bool;
+override PREFIXED: bool; // the first keys and values are those of prefix_k and prefix_v
+override LISTED: bool; // visible_list limits each query's keys
+override PIECE: bool; // the queries are some of all_queries, from piece_start on
+override OUT_SCALED: bool;
 
 const OCTETS = WIDTH / 8u;
 
@@ -14,20 +18,36 @@ const NO_MAXIMUM = -1.0e20;
 var<storage, read> k: array<vec4u>;
 var<storage, read> v: array<vec4u>;
 var<storage, read> position: array<u32>;
+var<storage, read> prefix_k: array<vec4u>;
+var<storage, read> prefix_v: array<vec4u>;
+var<storage, read> visible_list: array<u32>;
 
 var<uniform> q_strides: vec3u;
 var<uniform> k_strides: vec3u;
 var<uniform> v_strides: vec3u;
 var<uniform> out_strides: vec3u;
 var<uniform> queries: u32;
-var<uniform> key_capacity: u32;
+var<uniform> key_capacity: u32; // the prefix included
 var<uniform> heads_per_key: u32;
 var<uniform> score_scale: f32;
+var<uniform> prefix_k_strides: vec3u;
+var<uniform> prefix_v_strides: vec3u;
+var<uniform> prefix_keys: u32;
+var<uniform> list_strides: vec2u;
+var<uniform> piece_start: u32;
+var<uniform> all_queries: u32;
+var<uniform> out_scale: f32;
 
 // The keys of a sequence. It counts those that fell past the cache's end, since they place the queries.
 fn key_count(sequence: u32) -> u32 {
-    @if(POSITIONED) return min(position[sequence], key_capacity) + queries;
-    @else return key_capacity;
+    @if(POSITIONED) {
+        var count = min(position[sequence], key_capacity);
+        @if(PREFIXED) count += prefix_keys;
+        @if(PIECE) return count + all_queries;
+        @else return count + queries;
+    } @else {
+        return key_capacity;
+    }
 }
 
 // How many of the first count keys the cache holds.
@@ -36,19 +56,74 @@ fn held_keys(count: u32) -> u32 {
     @else return count;
 }
 
+// The number of leading keys that a query sees, out of count, before the list is consulted.
+fn reachable_keys(query: u32, count: u32) -> u32 {
+    @if(!CAUSAL) return held_keys(count);
+    @elif(PIECE) return held_keys(max(count + piece_start + min(query + 1u, queries), all_queries) - all_queries);
+    @else return held_keys(max(count + min(query + 1u, queries), queries) - queries);
+}
+
 // The number of leading keys that a query sees, out of count.
-fn visible_keys(query: u32, count: u32) -> u32 {
-    @if(CAUSAL) return held_keys(max(count + min(query + 1u, queries), queries) - queries);
-    @else return held_keys(count);
+fn visible_keys(sequence: u32, query: u32, count: u32) -> u32 {
+    @if(LISTED) return min(reachable_keys(query, count), visible_list[dot(vec2u(sequence, min(query, queries - 1u)), list_strides)]);
+    @else return reachable_keys(query, count);
 }
 
-// The index of a query head's first key, and of its first value.
-fn cache_starts(sequence: u32, head: u32) -> vec2u {
+// The fewest keys that any of the queries from first to last sees. A list may be in any order.
+fn fewest_visible(sequence: u32, first: u32, last: u32, count: u32) -> u32 {
+    var fewest = visible_keys(sequence, first, count);
+    @if(LISTED) for (var query = first + 1u; query <= min(last, queries - 1u); query++) {
+        fewest = min(fewest, visible_keys(sequence, query, count));
+    }
+    return fewest;
+}
+
+// And the most.
+fn most_visible(sequence: u32, first: u32, last: u32, count: u32) -> u32 {
+    var most = visible_keys(sequence, last, count);
+    @if(LISTED) for (var query = first; query < min(last, queries); query++) {
+        most = max(most, visible_keys(sequence, query, count));
+    }
+    return most;
+}
+
+// The index of an octet of a query head's first key (x), and of its first value (y).
+struct Starts {
+    own: vec2u,
+    @if(PREFIXED) prefix: vec2u,
+}
+
+fn cache_starts(sequence: u32, head: u32, octet: u32) -> Starts {
     let at = vec3u(sequence, 0u, head / heads_per_key);
-    return vec2u(dot(at, k_strides), dot(at, v_strides));
+    let own = vec2u(dot(at, k_strides), dot(at, v_strides)) + octet;
+    @if(PREFIXED) return Starts(own, vec2u(dot(at, prefix_k_strides), dot(at, prefix_v_strides)) + octet);
+    @else return Starts(own);
 }
 
-// 1 / total, or 0 for a query that sees no key.
+fn key_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
+    @if(PREFIXED) {
+        if key < prefix_keys {
+            return prefix_k[starts.prefix.x + key * prefix_k_strides.y + octet];
+        }
+        return k[starts.own.x + (key - prefix_keys) * k_strides.y + octet];
+    } @else {
+        return k[starts.own.x + key * k_strides.y + octet];
+    }
+}
+
+fn value_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
+    @if(PREFIXED) {
+        if key < prefix_keys {
+            return prefix_v[starts.prefix.y + key * prefix_v_strides.y + octet];
+        }
+        return v[starts.own.y + (key - prefix_keys) * v_strides.y + octet];
+    } @else {
+        return v[starts.own.y + key * v_strides.y + octet];
+    }
+}
+
+// What a sum of weighted values is multiplied by. It is 0 for a query that sees no key.
 fn normaliser(total: f32) -> f32 {
-    return select(1.0 / total, 0.0, total == 0.0);
+    @if(OUT_SCALED) return select(out_scale / total, 0.0, total == 0.0);
+    @else return select(1.0 / total, 0.0, total == 0.0);
 }

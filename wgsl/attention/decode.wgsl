@@ -2,7 +2,7 @@
 // A team reads whole keys and values, one octet a thread, and keeps a softmax of its own.
 
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, k, k_strides, key_count, q_strides, queries, score_scale, v, v_strides, visible_keys,
+    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, key_count, key_octet, q_strides, queries, score_scale, value_octet, visible_keys,
 };
 import package::attention::splits::{TILE_KEYS, keys_per_split, partial_index};
 import package::lib::numbers::{dot_add, largest, unpack_f16};
@@ -91,21 +91,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         softmax[h].maximum = NO_MAXIMUM;
     }
 
-    let visible = visible_keys(query_index, key_count(sequence));
+    let visible = visible_keys(sequence, query_index, key_count(sequence));
     let span = keys_per_split(visible);
     let end = min((split + 1u) * span, visible);
     if split * span >= end {
         return;
     }
-    let starts = cache_starts(sequence, first_head) + octet;
+    let starts = cache_starts(sequence, first_head, octet);
     for (var first_key = split * span; first_key < end; first_key += TILE_KEYS) {
         let indices = first_key + team + TEAMS * vec4u(0u, 1u, 2u, 3u);
         var keys: array<Octet, 4>;
         var values: array<Octet, 4>;
         @unroll for (var j = 0u; j < 4u; j++) {
             let key = min(indices[j], end - 1u);
-            keys[j] = unpack_octet(k[starts.x + key * k_strides.y]);
-            values[j] = unpack_octet(v[starts.y + key * v_strides.y]);
+            keys[j] = unpack_octet(key_octet(starts, key, 0u));
+            values[j] = unpack_octet(value_octet(starts, key, 0u));
         }
         @unroll for (var h = 0u; h < HEADS; h++) {
             var products: vec4f;

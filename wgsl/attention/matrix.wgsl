@@ -2,8 +2,8 @@
 // output in registers, while the workgroup streams KEYS keys and values at a time through its memory.
 
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, WIDTH, cache_starts, held_keys, k, k_strides, key_count, normaliser, out_strides,
-    q_strides, queries, score_scale, v, v_strides, visible_keys,
+    HIDDEN, LISTED, NO_MAXIMUM, OCTETS, Starts, WIDTH, cache_starts, fewest_visible, held_keys, key_count, key_octet,
+    most_visible, normaliser, out_strides, q_strides, queries, score_scale, value_octet, visible_keys,
 };
 import package::lib::fragment::{
     Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, RESULT_ROWS, Result, Right, SUBGROUP, THREADS,
@@ -45,15 +45,15 @@ struct Softmax {
 }
 
 // Keys past the count repeat the last one, so that stale cache slots are never read.
-fn fetch(values: bool, start: u32, first_key: u32, count: u32, thread: u32) -> Loads {
+fn fetch(values: bool, starts: Starts, first_key: u32, count: u32, thread: u32) -> Loads {
     var loads: Loads;
     @unroll for (var i = 0u; i < LOADS; i++) {
         let unit = thread + i * THREADS;
         let key = min(first_key + unit / OCTETS, held_keys(count) - 1u);
         if values {
-            loads[i] = v[start + key * v_strides.y + unit % OCTETS];
+            loads[i] = value_octet(starts, key, unit % OCTETS);
         } else {
-            loads[i] = k[start + key * k_strides.y + unit % OCTETS];
+            loads[i] = key_octet(starts, key, unit % OCTETS);
         }
     }
     return loads;
@@ -118,10 +118,10 @@ fn multiply_keys(query: array<Left, WIDTH_FRAGMENTS>, thread: u32) -> Scores {
     return scores;
 }
 
-fn hide(scores: ptr<function, Scores>, corner: vec2u, count: u32, cells: Cells) {
+fn hide(scores: ptr<function, Scores>, sequence: u32, corner: vec2u, count: u32, cells: Cells) {
     @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
         let at = corner + cells[i];
-        let visible = visible_keys(at.x, count);
+        let visible = visible_keys(sequence, at.x, count);
         @unroll for (var j = 0u; j < KEY_FRAGMENTS; j++) {
             (*scores)[j][i] = select(HIDDEN, (*scores)[j][i], at.y + j * FRAGMENT_N < visible);
         }
@@ -193,10 +193,10 @@ fn main(
     let first_query = tile_query + thread / SUBGROUP * FRAGMENT_M;
     let head = vec3u(group.z, 0u, group.x);
     let count = key_count(group.z);
-    let starts = cache_starts(group.z, group.x);
+    let starts = cache_starts(group.z, group.x, 0u);
     let cells = result_cells(thread);
 
-    stage(false, fetch(false, starts.x, 0u, count, thread), thread);
+    stage(false, fetch(false, starts, 0u, count, thread), thread);
     let query = load_queries(dot(head, q_strides), first_query, cells, thread);
     var softmax: Softmax;
     @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
@@ -204,17 +204,19 @@ fn main(
     }
     workgroupBarrier();
 
-    let seen_by_all = visible_keys(first_query, count);
-    let seen_by_any = visible_keys(tile_query + TILE_QUERIES - 1u, count);
+    let seen_by_all = fewest_visible(group.z, first_query, first_query + FRAGMENT_M - 1u, count);
+    let seen_by_any = most_visible(group.z, tile_query, tile_query + TILE_QUERIES - 1u, count);
+    // A hidden value still meets its weight of 0, so one that might be stale must not be read.
+    let value_count = select(count, seen_by_any, LISTED);
     for (var first_key = 0u; first_key < seen_by_any; first_key += KEYS) {
-        let values = fetch(true, starts.y, first_key, count, thread);
+        let values = fetch(true, starts, first_key, value_count, thread);
         var scores = multiply_keys(query.fragments, thread);
         stage(true, values, thread);
         workgroupBarrier();
 
-        let next_keys = fetch(false, starts.x, first_key + KEYS, count, thread);
+        let next_keys = fetch(false, starts, first_key + KEYS, count, thread);
         if first_key + KEYS > seen_by_all {
-            hide(&scores, vec2u(first_query, first_key), count, cells);
+            hide(&scores, group.z, vec2u(first_query, first_key), count, cells);
         }
         raise_maxima(&softmax, scores, query.scales, thread);
         add_values(&softmax, scores, query.scales, thread);

@@ -18,7 +18,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let quad = (group.y * THREADS + thread) / TEAM;
     let sequence = group.z / queries;
     let query = group.z % queries;
-    let visible = visible_keys(query, key_count(sequence));
+    let visible = visible_keys(sequence, query, key_count(sequence));
     let span = keys_per_split(visible);
 
     // Idle splits are loaded too and then dropped, so that the loads need not wait for the position.

@@ -2,8 +2,8 @@
 // component of a vector. Its threads share out the keys to score them, then the head's width to sum the values.
 
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, cache_starts, held_keys, k, k_strides, key_count, normaliser, out_strides,
-    q_strides, queries, score_scale, v, v_strides, visible_keys,
+    HIDDEN, NO_MAXIMUM, OCTETS, PREFIXED, Starts, cache_starts, held_keys, key_count, key_octet, most_visible,
+    normaliser, out_strides, q_strides, queries, score_scale, v, v_strides, value_octet, visible_keys,
 };
 import package::lib::numbers::{dot_add, unpack_f16};
 import package::lib::team::{TEAM, THREADS, team_max, team_sum};
@@ -28,14 +28,14 @@ alias Scores = array<vec4f, THREAD_KEYS>;
 // Indexed by query, then by quad of this thread's octets.
 alias Output = array<array<vec4f, 2u * THREAD_OCTETS>, 4>;
 
-fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thread: u32) -> Scores {
+fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, thread: u32) -> Scores {
     var products: Scores;
     for (var first = 0u; first < OCTETS; first += STEP_OCTETS) {
         workgroupBarrier();
         for (var unit = thread; unit < KEYS * STEP_OCTETS; unit += THREADS) {
             let key = unit / STEP_OCTETS;
             let octet = min(first + unit % STEP_OCTETS, OCTETS - 1u);
-            key_tile[key * STRIDE + unit % STEP_OCTETS] = k[k_start + min(first_key + key, held_keys(count) - 1u) * k_strides.y + octet];
+            key_tile[key * STRIDE + unit % STEP_OCTETS] = key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet);
         }
         workgroupBarrier();
         for (var octet = 0u; octet < min(STEP_OCTETS, OCTETS - first); octet++) {
@@ -58,11 +58,13 @@ fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thre
     return products;
 }
 
-fn add_values(output: ptr<function, Output>, start: u32, keys: u32, thread: u32) {
+fn add_values(output: ptr<function, Output>, starts: Starts, first_key: u32, keys: u32, thread: u32) {
+    @if(!PREFIXED) let start = starts.own.y + first_key * v_strides.y;
     for (var key = 0u; key < keys; key++) {
         let weight = weights[thread / TEAM * KEYS + key];
         @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
-            let value = v[start + key * v_strides.y + min(thread % TEAM + o * TEAM, OCTETS - 1u)];
+            @if(PREFIXED) let value = value_octet(starts, first_key + key, min(thread % TEAM + o * TEAM, OCTETS - 1u));
+            @else let value = v[start + key * v_strides.y + min(thread % TEAM + o * TEAM, OCTETS - 1u)];
             let low = unpack_f16(value.xy);
             let high = unpack_f16(value.zw);
             @unroll for (var i = 0u; i < 4u; i++) {
@@ -85,19 +87,19 @@ fn main(
     let member = thread % TEAM;
     let head = vec3u(group.z, 0u, group.x);
     let count = key_count(group.z);
-    let starts = cache_starts(group.z, group.x);
+    let starts = cache_starts(group.z, group.x, 0u);
     let q_starts = dot(head, q_strides) + min(query, vec4u(queries - 1u)) * q_strides.y;
     var visible: vec4u;
     @unroll for (var i = 0u; i < 4u; i++) {
-        visible[i] = visible_keys(query[i], count);
+        visible[i] = visible_keys(group.z, query[i], count);
     }
 
     var maxima = vec4f(NO_MAXIMUM);
     var totals = vec4f();
     var output: Output;
-    let seen_by_any = visible_keys(tile_query + TILE_QUERIES - 1u, count);
+    let seen_by_any = most_visible(group.z, tile_query, tile_query + TILE_QUERIES - 1u, count);
     for (var first_key = 0u; first_key < seen_by_any; first_key += KEYS) {
-        var scores = multiply_keys(q_starts, starts.x, first_key, count, thread);
+        var scores = multiply_keys(q_starts, starts, first_key, count, thread);
         var peaks = maxima;
         @unroll for (var j = 0u; j < THREAD_KEYS; j++) {
             scores[j] = select(vec4f(HIDDEN), scores[j] * score_scale, vec4u(first_key + member + j * TEAM) < visible);
@@ -116,7 +118,7 @@ fn main(
             output[i % 4u][i / 4u] *= decay[i % 4u];
         }
         workgroupBarrier();
-        add_values(&output, starts.y + first_key * v_strides.y, min(KEYS, seen_by_any - first_key), thread);
+        add_values(&output, starts, first_key, min(KEYS, seen_by_any - first_key), thread);
     }
 
     totals = team_sum(totals, thread);

@@ -1,0 +1,50 @@
+package parity
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/testdevice"
+)
+
+// These operations cut along whichever axis is too long, so each axis has a case.
+var pastASmallBinding = []cases.Case{
+	{Name: "sequences", Problem: cases.Attention{
+		Sequences: 5, Queries: 16, Keys: 150, Prefix: 9, Positions: []int{0, 130, 7, 500, 60}, Visible: []int{200, 3, 90},
+		Heads: 2, KeyHeads: 1, Width: 16, Causal: true,
+	}},
+	{Name: "queries", Problem: cases.Attention{Queries: 258, Keys: 200, Heads: 2, KeyHeads: 1, Width: 16, Causal: true}},
+	{Name: "queries at a position", Problem: cases.Attention{
+		Queries: 200, Keys: 400, Positions: []int{33}, Visible: []int{400, 50, 150}, Heads: 2, KeyHeads: 1, Width: 16,
+	}},
+	{Name: "key heads", Problem: cases.Attention{Queries: 9, Keys: 300, Prefix: 40, Heads: 6, KeyHeads: 3, Width: 16}},
+	{Name: "keys in a panel", Problem: cases.Attention{Queries: 9, Keys: 300, Prefix: 40, Heads: 1, KeyHeads: 1, Width: 16, View: cases.View{Gap: 48}}},
+	{Name: "decoding's scratch", Problem: cases.Attention{Queries: 3, Keys: 400, Heads: 100, KeyHeads: 1, Width: 16, Q: hal.F16, Out: hal.F16}},
+	{Name: "rotate", Problem: cases.Rotate{Sequences: 2, Tokens: 100, Positions: []int{9, 0}, Heads: 3, Width: 16, Pairs: 8}},
+	{Name: "rotate heads", Problem: cases.Rotate{Tokens: 1, Positions: []int{5}, Heads: 300, Width: 16, Pairs: 8}},
+	{Name: "rotate's table", Problem: cases.Rotate{Tokens: 300, Heads: 1, Width: 16, Pairs: 8, X: hal.F16, InPlace: true}},
+	{Name: "rotate staged", Problem: cases.Rotate{Tokens: 200, Heads: 3, Width: 14, Pairs: 7, View: cases.View{Offset: 1}}},
+	{Name: "append", Problem: cases.Rotate{Sequences: 2, Tokens: 100, Cache: 190, Positions: []int{120, 60}, Heads: 3, Width: 16, Pairs: 8}},
+	{Name: "qkv", Problem: cases.QKV{Sequences: 2, Tokens: 50, Heads: 3, Width: 16, Pairs: 6, Biased: true, Norm: true}},
+	{Name: "qkv heads", Problem: cases.QKV{Tokens: 2, Heads: 200, KeyHeads: 1, Width: 16, Pairs: 6, Biased: true, Norm: true, View: cases.View{Gap: 8}}},
+	{Name: "row op", Problem: cases.RowOp{Rows: 100, Width: 64, Gate: 3, Shift: 2}},
+	{Name: "amax", Problem: cases.Amax{Shape: []int{20001}, Last: 9, X: hal.F16, View: cases.View{Offset: 1}}},
+}
+
+func TestCutsAlongEveryAxis(t *testing.T) {
+	for _, backend := range testdevice.Backends() {
+		t.Run(backend, func(t *testing.T) {
+			device := testdevice.Restricted(t, backend, func(caps *hal.Capabilities) { caps.Limits.BindingBytes = 16 << 10 })
+			runTable(t, device, pastASmallBinding)
+			for _, c := range pastASmallBinding {
+				programs, err := cases.Programs(device, c.Problem)
+				require.NoError(t, err)
+				assert.Greater(t, len(programs), 1, "%s is cut", c.Name)
+			}
+		})
+	}
+}
