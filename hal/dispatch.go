@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/internal/shader/ir"
 )
 
 // Dispatch is one launch of a program. Arguments go by their names in the kernel's
@@ -19,8 +18,9 @@ type Dispatch struct {
 	// device's limits runs in pieces, which the kernel cannot tell.
 	Grid []int
 	// In holds the tensors that the kernel only reads, and Out those that it writes.
+	// In WGSL, an array of f32 or f16 takes a tensor of that type or of U8, and an array of integers takes any.
 	In, Out map[string]Tensor
-	// Params holds the uniforms: int, uint32, float32 or float64, and []int or []float32 for vectors.
+	// Params holds the uniforms: int, int32, uint32, float32 or float64, and []int or []float32 for vectors.
 	Params map[string]any
 }
 
@@ -40,10 +40,10 @@ func (c *Commands) Dispatch(d Dispatch) {
 	case d.Program.runsFromSource(caps):
 		err = c.dispatchSource(d)
 	default:
-		err = c.device.noForm()
+		err = c.device.noForm(d.Program)
 	}
 	if err != nil {
-		c.Fail(fmt.Errorf("%s: %w", d.Program.Name(), err))
+		c.Fail(d.Program.blame(err))
 	}
 }
 
@@ -144,57 +144,4 @@ const (
 
 	// Past this many on an axis, global_invocation_id would wrap.
 	maxInvocations = 1 << 32
-
-	// Kernels index with 32 bits, and some drivers scale an index to bytes in 32 bits too.
-	maxTensorBytes = min(math.MaxUint32, math.MaxInt)
 )
-
-// resolveTensors returns what the dispatch touches, in the order of the module's tensors.
-func (c *Commands) resolveTensors(m *ir.Module, d Dispatch) ([]access, error) {
-	accesses := make([]access, len(m.Tensors))
-	for i, variable := range m.Tensors {
-		t, written := d.tensor(variable.Name)
-		if err := c.checkTensor(t); err != nil {
-			return nil, fmt.Errorf("%s: %w", variable.Name, err)
-		}
-		switch size := elementSize(variable); {
-		case variable.Writable && !written:
-			return nil, errs.Invalid("%s is writable in the kernel, so it belongs in Out", variable.Name)
-		case t.offset%size != 0:
-			return nil, errs.Invalid("%s starts at byte %d, and the kernel needs a multiple of %d", variable.Name, t.offset, size)
-		case t.Span() > maxTensorBytes:
-			return nil, errs.Unsupported("%s spans %d bytes, and a kernel can index %d", variable.Name, t.Span(), maxTensorBytes)
-		}
-		accesses[i] = accessTo(t, variable.Writable)
-	}
-	if m.Native != nil {
-		return accesses, checkApart(m.Tensors, d)
-	}
-	return accesses, nil
-}
-
-// checkApart refuses what MSL forbids. The compiler works around it, but only in the MSL that it writes itself.
-func checkApart(variables []*ir.Variable, d Dispatch) error {
-	for i, later := range variables {
-		for _, earlier := range variables[:i] {
-			a, _ := d.tensor(earlier.Name)
-			b, _ := d.tensor(later.Name)
-			if (earlier.Writable || later.Writable) && a.Overlaps(b) {
-				return errs.Invalid("%s overlaps %s, and MSL forbids that for a tensor that is written", earlier.Name, later.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func (d Dispatch) tensor(name string) (t Tensor, written bool) {
-	if t := d.Out[name]; !t.IsZero() {
-		return t, true
-	}
-	return d.In[name], false
-}
-
-func elementSize(tensor *ir.Variable) int {
-	size, _ := ir.Layout(tensor.Type.(ir.Array).Elem)
-	return size
-}

@@ -2,7 +2,6 @@ package hal_test
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"log"
 	"testing/fstest"
@@ -25,10 +24,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 // scale records y = factor·x. A GPU runs the WGSL, and the CPU the Go function.
 func scale(cmd *hal.Commands, y, x hal.Tensor, factor uint32) {
 	onHost := func(host hal.Host) {
-		in, out := host.Bytes(x), host.Bytes(y)
+		in, out := hal.Elements[uint32](host, x), hal.Elements[uint32](host, y)
 		host.Parallel(y.Len(), func(from, to int) {
 			for i := from; i < to; i++ {
-				binary.LittleEndian.PutUint32(out[4*i:], factor*binary.LittleEndian.Uint32(in[4*i:]))
+				out[i] = factor * in[i]
 			}
 		})
 	}

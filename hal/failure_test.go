@@ -159,6 +159,7 @@ func TestAFaultyGoKernelFailsItsSubmission(t *testing.T) {
 	for message, kernel := range map[string]func(hal.Host){
 		"index out of range": func(host hal.Host) { host.Bytes(out)[4] = 0 },
 		"in a worker":        func(host hal.Host) { host.Parallel(100, func(int, int) { panic("in a worker") }) },
+		"does not hold f32":  func(host hal.Host) { hal.Elements[uint32](host, out) },
 		"neither In nor Out": func(host hal.Host) { host.Bytes(undeclared) },
 	} {
 		cmd := r.device.Commands()

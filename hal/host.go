@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/cast"
 )
 
 // Host is what a Go kernel is handed. A kernel that panics fails its submission with ErrInvalid.
@@ -27,4 +28,13 @@ func (h Host) Bytes(t Tensor) []byte {
 		panic(fmt.Sprintf("it reached %v, which is in neither In nor Out", t))
 	}
 	return h.host.Memory(t.buffer.Buffer)[t.offset:][:t.Span()]
+}
+
+// Elements is Host.Bytes as a slice of the tensor's element type. An element's
+// index is the sum over the axes of its position times the stride.
+func Elements[T Element](host Host, t Tensor) []T {
+	if err := checkHostType[T](t.dtype); err != nil && t.buffer != nil {
+		panic(err)
+	}
+	return cast.Slice[T](host.Bytes(t))
 }

@@ -1,6 +1,7 @@
 package hal
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,11 @@ import (
 
 // packParams encodes the parameters for the piece of a grid that starts at base.
 func packParams(m *ir.Module, d Dispatch, base, grid [3]int) ([]uint32, error) {
+	for _, name := range m.Defaulted {
+		if _, given := d.Params[name]; given && !hasVariable(m.Params, name) {
+			return nil, errs.Invalid("%s is an override, so it belongs in the program's Constants and not in Params", name)
+		}
+	}
 	words := make([]uint32, 0, 2*len(m.Params))
 	for _, param := range m.Params {
 		value, given := d.Params[param.Name]
@@ -23,14 +29,29 @@ func packParams(m *ir.Module, d Dispatch, base, grid [3]int) ([]uint32, error) {
 			t, _ := d.tensor(measured.Name)
 			value = t.Span() / elementSize(measured)
 		case !given:
-			return nil, errs.Invalid("parameter %s is missing", param.Name)
+			return nil, errs.Invalid("parameter %s is missing%s", param.Name, d.unusedNames(m))
 		}
 		var fits bool
 		if words, fits = appendParam(words, param.Type, value); !fits {
-			return nil, errs.Invalid("parameter %s is %T %v, which is no %v", param.Name, value, value, param.Type)
+			return nil, errs.Invalid("parameter %s is %T %v, and must be %s", param.Name, value, value, goTypesFor(param.Type))
 		}
 	}
 	return words, nil
+}
+
+func goTypesFor(t ir.Type) string {
+	scalar, length := ir.Components(t)
+	switch {
+	case length > 1 && scalar == ir.F32:
+		return fmt.Sprintf("a []float32 or an []int of length %d", length)
+	case length > 1:
+		return fmt.Sprintf("an []int of length %d that fits %v", length, t)
+	case scalar == ir.F32:
+		return "a float32, a float64 or an int that fits f32"
+	case scalar == ir.U32:
+		return "a uint32, or an int that fits u32"
+	}
+	return "an int32, or an int that fits i32"
 }
 
 // measuredTensor returns the tensor whose arrayLength a parameter stands for, or nil.
@@ -60,6 +81,8 @@ func appendParam(words []uint32, t ir.Type, value any) ([]uint32, bool) {
 		return append(words, math.Float32bits(narrowed)), t == ir.F32 && !overflows
 	case uint32:
 		return append(words, value), t == ir.U32
+	case int32:
+		return appendParam(words, t, int(value))
 	case int:
 		if t == ir.F32 {
 			return appendParam(words, t, float32(value))

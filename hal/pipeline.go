@@ -2,7 +2,6 @@ package hal
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -44,9 +43,11 @@ type programCache struct {
 func (d *Device) pipelineFor(program Program, splitGrid bool) (*pipeline, error) {
 	switch {
 	case !program.runsFromSource(d.caps):
-		return nil, d.noForm()
+		return nil, d.noForm(program)
 	case program.Library.sources == nil:
 		return nil, errs.Invalid("the library did not come from NewLibrary")
+	case program.Path == "":
+		return nil, errs.Invalid("the program has a Library and no Path")
 	case splitGrid && native.Is(program.Path):
 		return nil, errs.Unsupported("the grid is past the device's %v, and a kernel in MSL cannot run in pieces", d.caps.Limits.Grid)
 	}
@@ -75,8 +76,15 @@ func (d *Device) pipelineFor(program Program, splitGrid bool) (*pipeline, error)
 	return p, p.err
 }
 
-func (d *Device) noForm() error {
-	return errs.Unsupported("the program has no form that %v can run", d.info)
+func (d *Device) noForm(program Program) error {
+	needed := "a Library with a Path to WGSL"
+	switch {
+	case d.caps.Go:
+		needed = "a Go function"
+	case program.Library == nil:
+		needed = "a Library"
+	}
+	return errs.Unsupported("the program has no form that %v can run: it needs %s", d.info, needed)
 }
 
 // checkFit refuses a module past the device's limits, which a driver may accept and then die of.
@@ -121,7 +129,7 @@ func (d *Device) Build(program Program) error {
 	}
 	p, err := d.pipelineFor(program, false)
 	if err != nil {
-		return fmt.Errorf("%s: %w", program.Name(), err)
+		return program.blame(err)
 	}
 	return d.build(p)
 }

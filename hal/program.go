@@ -1,12 +1,14 @@
 package hal
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
 
 	"github.com/weft/weft/internal/shader"
+	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/native"
 )
 
@@ -40,6 +42,14 @@ func (p Program) Name() string {
 		return "Go"
 	}
 	return p.Path
+}
+
+// blame puts the program's name before an error, unless that starts with a position in its file.
+func (p Program) blame(err error) error {
+	if fault, ok := errors.AsType[*ir.Error](err); ok && fault.Pos.File == p.Path {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.Name(), err)
 }
 
 func (p Program) runsAsGo(caps Capabilities) bool { return caps.Go && p.Go != nil }

@@ -35,18 +35,21 @@ func checkArgumentErrors(r rig) {
 	x := r.tensor(hal.F32, 8)
 	foreign := r.restricted(func(*driver.Capabilities) {}).tensor(hal.F32, 8)
 	for message, spoil := range map[string]func(*hal.Dispatch){
-		"a: the tensor is missing":           func(d *hal.Dispatch) { delete(d.In, "a") },
-		"a: the tensor is on another device": func(d *hal.Dispatch) { d.In["a"] = foreign },
-		"a: Slice: [0, 9)":                   func(d *hal.Dispatch) { d.In["a"] = x.Slice(0, 0, 9) },
-		"a starts at byte 2":                 func(d *hal.Dispatch) { d.In["a"] = x.View(hal.F16, 2, []int{4}, nil) },
-		"out is writable":                    func(d *hal.Dispatch) { maps.Copy(d.In, d.Out); d.Out = nil },
-		"parameter scale is missing":         func(d *hal.Dispatch) { d.Params = nil },
-		"parameter scale is string":          func(d *hal.Dispatch) { d.Params["scale"] = "2" },
-		"parameter scale is float64 1e+300":  func(d *hal.Dispatch) { d.Params["scale"] = 1e300 },
-		"parameter scale is []float32":       func(d *hal.Dispatch) { d.Params["scale"] = []float32{1, 2} },
-		"grid [] must":                       func(d *hal.Dispatch) { d.Grid = nil },
-		"grid [1 0] must":                    func(d *hal.Dispatch) { d.Grid = []int{1, 0} },
-		"grid [1 1 1 1] must":                func(d *hal.Dispatch) { d.Grid = []int{1, 1, 1, 1} },
+		"a: the tensor is missing":                             func(d *hal.Dispatch) { delete(d.In, "a") },
+		"a: the tensor is on another device":                   func(d *hal.Dispatch) { d.In["a"] = foreign },
+		"a: Slice: [0, 9)":                                     func(d *hal.Dispatch) { d.In["a"] = x.Slice(0, 0, 9) },
+		"a starts at byte 2":                                   func(d *hal.Dispatch) { d.In["a"] = x.View(hal.F16, 2, []int{4}, nil) },
+		"out is writable":                                      func(d *hal.Dispatch) { maps.Copy(d.In, d.Out); d.Out = nil },
+		"parameter scale is missing":                           func(d *hal.Dispatch) { d.Params = nil },
+		"parameter scale is string":                            func(d *hal.Dispatch) { d.Params["scale"] = "2" },
+		"parameter scale is float64 1e+300":                    func(d *hal.Dispatch) { d.Params["scale"] = 1e300 },
+		"parameter scale is []float32":                         func(d *hal.Dispatch) { d.Params["scale"] = []float32{1, 2} },
+		`scale is missing (given and not used: ["scael"])`:     func(d *hal.Dispatch) { d.Params = map[string]any{"scael": 1} },
+		`is missing (given and not used: ["A"])`:               func(d *hal.Dispatch) { d.In = map[string]hal.Tensor{"A": x, "b": x} },
+		"a is f16[4], and the kernel declares an array of f32": func(d *hal.Dispatch) { d.In["a"] = x.View(hal.F16, 0, []int{4}, nil) },
+		"grid [] must":                                         func(d *hal.Dispatch) { d.Grid = nil },
+		"grid [1 0] must":                                      func(d *hal.Dispatch) { d.Grid = []int{1, 0} },
+		"grid [1 1 1 1] must":                                  func(d *hal.Dispatch) { d.Grid = []int{1, 1, 1, 1} },
 	} {
 		dispatch := Combine(x, 1, x, x)
 		spoil(&dispatch)
@@ -56,6 +59,35 @@ func checkArgumentErrors(r rig) {
 	wrapping.Grid = []int{1<<26 + 1}
 	r.refuses(wrapping, hal.ErrUnsupported, "more than 2^32 invocations")
 	require.Zero(r, r.wrapper.Made().Programs)
+}
+
+// checkStandardWGSL runs a kernel as it would be written for WebGPU, and makes a newcomer's mistakes with it.
+func checkStandardWGSL(r rig) {
+	table, out := r.floats(ramp(12, 0, 1)), r.floats(ramp(12, 0, 0))
+	standard := func() hal.Dispatch {
+		return hal.Dispatch{
+			Program: kernel("standard"),
+			Grid:    []int{1},
+			In:      map[string]hal.Tensor{"table": table},
+			Out:     map[string]hal.Tensor{"out": out},
+			Params:  map[string]any{"count": uint32(2), "shift": int32(-3)},
+		}
+	}
+	r.run(r.commands(standard()))
+	require.Equal(r, append(ramp(8, -3, 2), 0, 0, 0, 0), read[float32](r, out))
+
+	for message, spoil := range map[string]func(*hal.Dispatch){
+		"table is f32[4], and the kernel declares 2 of vec4":   func(d *hal.Dispatch) { d.In["table"] = table.Slice(0, 0, 4) },
+		"out is f32[10], which does not end with a whole vec4": func(d *hal.Dispatch) { d.Out["out"] = out.Slice(0, 0, 10) },
+		"the constant GIAN is declared nowhere":                func(d *hal.Dispatch) { d.Program.Constants = map[string]any{"GIAN": 3} },
+		"GAIN is an override, so it belongs in":                func(d *hal.Dispatch) { d.Params["GAIN"] = 3 },
+		"is int64 2, and must be a uint32, or an int":          func(d *hal.Dispatch) { d.Params["count"] = int64(2) },
+		"has a Library and no Path":                            func(d *hal.Dispatch) { d.Program.Path = "" },
+	} {
+		dispatch := standard()
+		spoil(&dispatch)
+		r.refuses(dispatch, hal.ErrInvalid, message)
+	}
 }
 
 func demands(out hal.Tensor, constants map[string]any) hal.Dispatch {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
-	"github.com/weft/weft/internal/cast"
 )
 
 // Run checks an open driver, through package hal, in a subtest for each behaviour. It leaves the driver open.
@@ -49,6 +48,7 @@ func Run(t *testing.T, info driver.Info, opened driver.Device) {
 		{"Grids", caps.WGSL, checkGrids},
 		{"SourceErrors", caps.WGSL, checkSourceErrors},
 		{"ArgumentErrors", caps.WGSL, checkArgumentErrors},
+		{"StandardWGSL", caps.WGSL, checkStandardWGSL},
 		{"Limits", caps.WGSL, checkLimits},
 		{"WGSLIsRefused", !caps.WGSL, checkWGSLIsRefused},
 		{"MSL", caps.MSL, checkMSL},
@@ -75,7 +75,7 @@ func kernel(name string) hal.Program {
 func Combine(out hal.Tensor, scale float32, a, b hal.Tensor) hal.Dispatch {
 	program := kernel("combine")
 	program.Go = func(host hal.Host) {
-		out, a, b := cast.Slice[float32](host.Bytes(out)), cast.Slice[float32](host.Bytes(a)), cast.Slice[float32](host.Bytes(b))
+		out, a, b := hal.Elements[float32](host, out), hal.Elements[float32](host, a), hal.Elements[float32](host, b)
 		host.Parallel(len(out), func(from, to int) {
 			for i := from; i < to; i++ {
 				out[i] = scale*a[i] + b[i]

@@ -19,7 +19,8 @@ import (
 type Options struct {
 	// Constants gives overrides their values, by name. A value is a bool, an
 	// int, an int32, a uint32, a float32 or a float64, and must fit the
-	// override's type. A name that the kernel does not use is ignored.
+	// override's type. A name that the kernel does not use is ignored, unless
+	// it is declared nowhere while an override keeps its default.
 	Constants map[string]any
 
 	// SplitGrid lets the host run a grid in pieces: workgroup_id,

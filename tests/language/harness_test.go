@@ -107,7 +107,7 @@ func (l launch) run(t *testing.T, device *hal.Device) []uint32 {
 	in := map[string]hal.Tensor{}
 	maps.Copy(in, l.more)
 	if l.input != nil {
-		in["input"] = upload(t, device, l.input)
+		in["input"] = asBytes(upload(t, device, l.input))
 	}
 	if l.files == nil {
 		l.files = os.DirFS("testdata")
@@ -122,7 +122,7 @@ func (l launch) run(t *testing.T, device *hal.Device) []uint32 {
 		Program: hal.Program{Library: hal.NewLibrary(l.files), Path: l.path, Constants: l.constants},
 		Grid:    l.grid,
 		In:      in,
-		Out:     map[string]hal.Tensor{"output": arena.Slice(0, guard, guard+l.outputs)},
+		Out:     map[string]hal.Tensor{"output": asBytes(arena.Slice(0, guard, guard+l.outputs))},
 		Params:  l.params,
 	})
 	require.NoError(t, commands.Run(t.Context()))
@@ -135,6 +135,9 @@ func (l launch) run(t *testing.T, device *hal.Device) []uint32 {
 	}
 	return words[guard : guard+l.outputs]
 }
+
+// asBytes makes a tensor suit an array of any type.
+func asBytes(t hal.Tensor) hal.Tensor { return t.View(hal.U8, 0, []int{t.Span()}, nil) }
 
 func upload(t *testing.T, device *hal.Device, words []uint32) hal.Tensor {
 	t.Helper()

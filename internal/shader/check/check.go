@@ -55,7 +55,7 @@ func Kernel(file *syntax.File, config Config) (module *ir.Module, err error) {
 	entry, workgroupSize := c.entryPoint()
 	c.checkAsserts()
 	module = c.link(entry)
-	module.WorkgroupSize = workgroupSize
+	module.WorkgroupSize, module.Defaulted = workgroupSize, c.defaulted()
 	return module, nil
 }
 

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/syntax"
@@ -39,6 +41,37 @@ func (c *checker) override(decl *syntax.Value) operand {
 	}
 	c.overrides[decl.Name] = x
 	return x
+}
+
+// defaulted returns the overrides that kept their defaults. It is a fault if
+// the host also gave a constant that nothing declares, since that is how a misspelling looks.
+func (c *checker) defaulted() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.overrides)) {
+		if _, isGiven := c.config.Constants[name]; !isGiven {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	for _, given := range slices.Sorted(maps.Keys(c.config.Constants)) {
+		if !c.isDeclared(given) {
+			panic(failure(c.overrides[names[0]].pos, "the override %s was given no value, and the constant %s is declared nowhere", names[0], given))
+		}
+	}
+	return names
+}
+
+// isDeclared reports whether a file that the kernel uses has an override of a name, under any condition.
+func (c *checker) isDeclared(name string) bool {
+	for file := range c.opened {
+		for _, candidate := range file.Scope[name] {
+			if decl, ok := candidate.Node.(*syntax.Value); ok && decl.Keyword == "override" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hostValue converts a Go value to an override's type.

@@ -39,6 +39,13 @@ func (c *checker) resolve(name *syntax.Name) *object {
 	return nil
 }
 
+// absentBuiltins are those of WGSL's functions for compute kernels that the language leaves out.
+var absentBuiltins = strings.Fields(`
+	acosh asinh atanh degrees radians frexp modf quantizeToF16 determinant transpose faceForward reflect refract
+	dot4I8Packed dot4U8Packed pack4xI8 pack4xU8 pack4xI8Clamp pack4xU8Clamp unpack4xI8 unpack4xU8
+	pack2x16snorm pack2x16unorm unpack2x16snorm unpack2x16unorm atomicCompareExchangeWeak workgroupUniformLoad
+	subgroupInclusiveMul subgroupExclusiveMul quadBroadcast quadSwapX quadSwapY quadSwapDiagonal`)
+
 // undeclared describes a name that means nothing.
 func (c *checker) undeclared(name *syntax.Name) bailout {
 	switch {
@@ -46,6 +53,8 @@ func (c *checker) undeclared(name *syntax.Name) bailout {
 		return failure(name.Pos(), "conditions remove every declaration of %s", name.Name)
 	case isGraphicsType(name.Name):
 		return failure(name.Pos(), "the kernel language has no %s type", name.Name)
+	case slices.Contains(absentBuiltins, name.Name):
+		return failure(name.Pos(), "the kernel language has no %s function", name.Name)
 	}
 	return failure(name.Pos(), "%s is not declared", name.Name)
 }

@@ -188,7 +188,7 @@ func isSized(t ir.Type) bool {
 
 func (c *checker) requireSized(pos ir.Pos, t ir.Type) {
 	if !isSized(t) {
-		panic(failure(pos, "%s has no fixed size", t))
+		panic(failure(pos, "%s has no fixed size, so it can only be the whole type of a var<storage>", t))
 	}
 }
 

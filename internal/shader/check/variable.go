@@ -73,7 +73,7 @@ func (c *checker) moduleVar(decl *syntax.Value) operand {
 			panic(failure(v.Pos, "a workgroup variable cannot hold a subgroup matrix"))
 		}
 	case ir.StorageSpace:
-		requireTensor(v)
+		declareTensor(v)
 	default:
 		return c.uniform(v)
 	}
@@ -81,15 +81,17 @@ func (c *checker) moduleVar(decl *syntax.Value) operand {
 	return runtimeOperand(v.Pos, &ir.Ref{Variable: v})
 }
 
-func requireTensor(v *ir.Variable) {
+// declareTensor checks a tensor's type and makes it unsized, since a declared length is only the least that the host may give.
+func declareTensor(v *ir.Variable) {
 	array, ok := v.Type.(ir.Array)
 	_, isAtomic := array.Elem.(ir.Atomic)
-	if !ok || array.Len != 0 || !isAtomic && !isDense(array.Elem) {
-		panic(failure(v.Pos, "a tensor is an unsized array of a number, a vec2, a vec4 or an atomic, not %s", v.Type))
+	if !ok || !isAtomic && !isDense(array.Elem) {
+		panic(failure(v.Pos, "a tensor is an array of a number, a vec2, a vec4 or an atomic, not %s", v.Type))
 	}
 	if isAtomic && !v.Writable {
 		panic(failure(v.Pos, "a tensor of atomics must be read_write"))
 	}
+	v.Type, v.MinLen = ir.Array{Elem: array.Elem}, array.Len
 }
 
 // isDense reports whether an array of t is numbers with no padding between them.

@@ -20,6 +20,7 @@ type Module struct {
 
 	WorkgroupSize [3]int
 	Needs         Needs
+	Defaulted     []string // the overrides that the host left at their defaults, sorted
 
 	// Native is set for a kernel that was written in MSL. Only Tensors, Params and WorkgroupSize describe such a one.
 	Native *Native
@@ -68,6 +69,7 @@ type Variable struct {
 	Type     Type
 	Space    Space
 	Writable bool // storage only: declared read_write
+	MinLen   int  // storage only: the length that the source declares, or 0
 	Init     Expr // private only: a constant, or nil for zero
 }
 

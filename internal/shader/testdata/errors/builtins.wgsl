@@ -12,6 +12,7 @@ fn main() {
     var list: array<f32, 64>;
 
     _ = /* ERROR dpdx is not declared */dpdx(x);
+    _ = /* ERROR the kernel language has no degrees function */degrees(x);
     _ = /* ERROR min takes 2 arguments, not 1 */min(x);
     _ = /* ERROR min takes 0 template arguments, not 1 */min<f32>(x, x);
     _ = /* ERROR min does not apply to (f32, u32) */min(x, u);

@@ -45,9 +45,9 @@ var<workgroup> /* ERROR array<u32> has no fixed size */v: array<u32>; const_asse
 var<workgroup> /* ERROR cannot hold a subgroup matrix */v: array<subgroup_matrix_left<f16, 8, 8>, 2>; const_assert v;
 var<private> /* ERROR a private variable cannot have the type atomic<u32> */v: atomic<u32>; const_assert v;
 var<private> u: u32; var<private> v = /* ERROR must be a constant */u; const_assert v;
-var<storage> /* ERROR a tensor is an unsized array */v: array<f32, 4>; const_assert v;
-var<storage> /* ERROR a tensor is an unsized array */v: array<vec3f>; const_assert v;
-var<storage> /* ERROR a tensor is an unsized array */v: array<bool>; const_assert v;
+var<storage> /* ERROR a tensor is an array */v: f32; const_assert v;
+var<storage> /* ERROR a tensor is an array */v: array<vec3f>; const_assert v;
+var<storage> /* ERROR a tensor is an array */v: array<bool>; const_assert v;
 var<storage> /* ERROR a tensor of atomics must be read_write */v: array<atomic<u32>>; const_assert v;
 var<uniform> /* ERROR the parameter v must be i32, u32, f32 or a vector of them, not f16 */v: f16; const_assert v;
 struct S { on: bool } var<uniform> /* ERROR the parameter on must be */v: S; const_assert v;
