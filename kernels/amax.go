@@ -18,13 +18,22 @@ func Amax(cmd *hal.Commands, slot, x hal.Tensor) {
 		o.require(slot.Len() == 1, "slot is %v, and must have one element", slot)
 		o.apart("slot", slot, "x", x)
 	}, func(o *op) {
-		if x.Contiguous() {
-			x = x.Reshape(x.Len())
-		}
-		for piece := range o.pieces(x) {
+		for piece := range o.pieces(withLongRows(x)) {
 			o.amax(slot, piece[0])
 		}
 	})
+}
+
+// withLongRows merges the last axes for as long as no gap lies between them.
+func withLongRows(t hal.Tensor) hal.Tensor {
+	for t.Rank() > 1 {
+		merged := t.Reshape(append(t.Shape()[:t.Rank()-2], t.Dim(-2)*t.Dim(-1))...)
+		if merged.Err() != nil {
+			break
+		}
+		t = merged
+	}
+	return t
 }
 
 func (o *op) amax(slot, x hal.Tensor) {

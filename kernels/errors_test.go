@@ -60,6 +60,16 @@ func (m maker) run(out hal.Tensor, record func(*hal.Commands)) []float32 {
 	return values
 }
 
+// assertRefuses checks that each recording fails as invalid, with the message that is its key.
+func (m maker) assertRefuses(records map[string]func(*hal.Commands)) {
+	for message, record := range records {
+		cmd := m.device.Commands()
+		record(cmd)
+		assert.ErrorIs(m.t, cmd.Err(), hal.ErrInvalid, message)
+		assert.ErrorContains(m.t, cmd.Err(), message)
+	}
+}
+
 func zeros(rows, cols int) quant.Matrix {
 	return quant.Matrix{Format: quant.F32, Rows: rows, Cols: cols, Data: make([]byte, 4*rows*cols)}
 }
@@ -82,7 +92,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		return func(c *hal.Commands) { kernels.Norm(c, out, x, options) }
 	}
 
-	for message, record := range map[string]func(*hal.Commands){
+	m.assertRefuses(map[string]func(*hal.Commands){
 		"MatMul: w is missing":                           matMul(y, x, nil, kernels.MatMulOptions{}),
 		"MatMul: w is on another device":                 matMul(y, x, other.weights(zeros(8, 64)), kernels.MatMulOptions{}),
 		"MatMul: x is on another device":                 matMul(y, other.f32(2, 64), w, kernels.MatMulOptions{}),
@@ -120,12 +130,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Argmax: x is f32[3 4 16]":    func(c *hal.Commands) { kernels.Argmax(c, m.empty(hal.U32, 3), q) },
 		"Copy: out is u32[2 8]":       func(c *hal.Commands) { kernels.Copy(c, m.empty(hal.U32, 2, 8), y) },
 		"Copy: x: the tensor is miss": func(c *hal.Commands) { kernels.Copy(c, y, none) },
-	} {
-		cmd := m.device.Commands()
-		record(cmd)
-		assert.ErrorIs(t, cmd.Err(), hal.ErrInvalid, message)
-		assert.ErrorContains(t, cmd.Err(), message)
-	}
+	})
 
 	cmd, wide := m.device.Commands(), m.f16(1, 1, 264)
 	kernels.Attention(cmd, m.f32(1, 1, 264), wide, wide, wide, kernels.AttentionOptions{})
@@ -161,6 +166,7 @@ func TestScratchPastTheBudget(t *testing.T) {
 			m := maker{t, paper.Open(caps)}
 			w, x, y, q, kv := m.weights(zeros(35, 77)), m.f32(30, 77), m.f16(30, 35), m.f32(2, 3, 13), m.f16(90, 1, 13)
 			out, ids, table := m.f32(2, 3, 13), m.empty(hal.U32, 30), m.f32(2, 6, 3).Slice(2, 0, 2)
+			gates, slot := m.f32(2, 77), m.f32(1)
 			m.empty(hal.U8, 1<<20-m.device.Memory().Used)
 			for _, record := range []func(*hal.Commands){
 				func(c *hal.Commands) { kernels.MatMul(c, y, x, w, kernels.MatMulOptions{}) },
@@ -170,6 +176,14 @@ func TestScratchPastTheBudget(t *testing.T) {
 				func(c *hal.Commands) { kernels.AddNorm(c, out, q, out, kernels.NormOptions{}) },
 				func(c *hal.Commands) { kernels.SwiGLU(c, x, x, x, kernels.SwiGLUOptions{}) },
 				func(c *hal.Commands) { kernels.Embed(c, x, ids, w) },
+				func(c *hal.Commands) { kernels.RotateQKV(c, q, out, hal.Tensor{}, kernels.QKVOptions{Table: table}) },
+				func(c *hal.Commands) {
+					kernels.Attention(c, out, q, kv, kv, kernels.AttentionOptions{PrefixK: kv, PrefixV: kv})
+				},
+				func(c *hal.Commands) {
+					kernels.RowOp(c, hal.Tensor{}, x, x, kernels.RowOptions{Gate: gates, Index: ids})
+				},
+				func(c *hal.Commands) { kernels.Amax(c, slot, x) },
 			} {
 				cmd := m.device.Commands()
 				record(cmd)

@@ -69,3 +69,46 @@ func ExampleAttention() {
 	// 3.0
 	// 5.0
 }
+
+// Each token takes its gate and its shift from its own entry of a table.
+func ExampleRowOp() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+
+	x := must(hal.FromSlice(ctx, device, hal.F32, []float32{1, 1, 1, 1}, 2, 2))
+	y := must(hal.FromSlice(ctx, device, hal.F32, []float32{2, -4, 2, -4}, 2, 2))
+	table := must(hal.FromSlice(ctx, device, hal.F32, []float32{0, 0, 10, 10, 1, 1, 20, 20}, 2, 4))
+	index := must(hal.FromSlice(ctx, device, hal.U32, []uint32{1, 0}, 2))
+	out := must(device.NewTensor(hal.F16, 2, 2))
+
+	cmd := device.Commands()
+	kernels.RowOp(cmd, out, x, y, kernels.RowOptions{Gate: table.Slice(1, 0, 2), Shift: table.Slice(1, 2, 4), Index: index})
+	if err := cmd.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(must(hal.Read[float32](ctx, x)))
+	fmt.Printf("%.0f\n", must(hal.Read[float32](ctx, out)))
+	// Output:
+	// [3 -3 1 1]
+	// [21 19 11 11]
+}
+
+// The q, k and v of each head lie side by side in a panel, and are normed there.
+func ExampleRotateQKV() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+
+	const tokens, heads, width = 1, 1, 4
+	panel := must(hal.FromSlice(ctx, device, hal.F16, []float32{3, 3, 3, 3, 8, 0, 0, 0, 5, 6, 7, 8}, tokens, heads, 3*width))
+	q, k, v := panel.Slice(2, 0, width), panel.Slice(2, width, 2*width), panel.Slice(2, 2*width, 3*width)
+
+	cmd := device.Commands()
+	kernels.RotateQKV(cmd, q, k, v, kernels.QKVOptions{QNorm: &kernels.NormOptions{Scale: 0.5}, KNorm: &kernels.NormOptions{}})
+	if err := cmd.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", must(hal.Read[float32](ctx, panel)))
+	// Output: [0.5 0.5 0.5 0.5 2.0 0.0 0.0 0.0 5.0 6.0 7.0 8.0]
+}

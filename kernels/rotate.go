@@ -74,6 +74,7 @@ func (o *op) checkRotateOptions(outName string, out, x hal.Tensor, options Rotat
 	o.optional("Position", options.Position, hal.U32, asSequences(x).Dim(0))
 	o.apart(outName, out, "Position", options.Position)
 	if options.Norm != nil {
+		o.apart(outName, out, "Weight", options.Norm.Weight)
 		o.checkNormOptions(out, *options.Norm)
 	}
 	if table := options.Table; !table.IsZero() {

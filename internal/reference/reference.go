@@ -13,16 +13,6 @@ func Dot(a, b []float64) float64 {
 	return sum
 }
 
-// Affine4Row decodes a row of MLX's 4-bit format: two codes to a byte, and a scale and a bias for each 64.
-func Affine4Row(codes []byte, scales, biases []float64) []float64 {
-	row := make([]float64, 2*len(codes))
-	for k := range row {
-		code := codes[k/2] >> (4 * (k % 2)) & 15
-		row[k] = scales[k/64]*float64(code) + biases[k/64]
-	}
-	return row
-}
-
 // Add returns a + b.
 func Add(a, b []float64) []float64 {
 	sum := make([]float64, len(a))
