@@ -58,7 +58,34 @@ func (e *emitter) variablePlace(v *ir.Variable) place {
 	if v.Space == ir.StorageSpace {
 		return e.tensorPlace(v, e.tensorAddress(v))
 	}
-	return place{root: e.variables[v], space: v.Space, typ: v.Type, shared: v.Space == ir.WorkgroupSpace}
+	whole := place{root: e.variables[v], space: v.Space, typ: v.Type, shared: v.Space == ir.WorkgroupSpace}
+	if e.padding(v) > 0 {
+		return whole.part(e.word(0), v.Type)
+	}
+	return whole
+}
+
+// padding returns the bytes to put after a variable. A matrix must start at a multiple of 16 bytes, and
+// SPIR-V cannot align workgroup variables: NVIDIA packs them, so one of an odd size would shift the rest.
+func (e *emitter) padding(v *ir.Variable) int {
+	if v.Space != ir.WorkgroupSpace || len(e.module.Needs.Fragments) == 0 {
+		return 0
+	}
+	size, _ := ir.Layout(v.Type)
+	return -size & 15
+}
+
+// declaredType returns a global variable's type, with its padding.
+func (e *emitter) declaredType(v *ir.Variable) ir.Type {
+	bytes := e.padding(v)
+	if bytes == 0 {
+		return v.Type
+	}
+	filler := ir.Array{Elem: ir.U32, Len: bytes / 4}
+	if bytes%4 != 0 {
+		filler = ir.Array{Elem: ir.F16, Len: bytes / 2}
+	}
+	return &ir.Struct{Name: v.Name + "_padded", Fields: []ir.Field{{Name: "value", Type: v.Type}, {Name: "padding", Type: filler}}}
 }
 
 func (e *emitter) tensorPlace(tensor *ir.Variable, address id) place {

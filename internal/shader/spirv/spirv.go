@@ -96,7 +96,7 @@ func (e *emitter) emitModule() {
 	e.require(capabilityShader, capabilityPhysicalStorageBufferAddresses)
 	e.declareArguments()
 	for _, v := range e.module.Globals {
-		e.variables[v] = e.global(v.Name, storageClass(v.Space), e.typeID(v.Type))
+		e.variables[v] = e.global(v.Name, storageClass(v.Space), e.typeID(e.declaredType(v)))
 	}
 	for _, f := range e.module.Functions {
 		e.emitFunction(f)

@@ -26,6 +26,8 @@ var<storage, read> quads: array<vec4u>;
 var<storage, read_write> words: array<u32>;
 var<storage, read_write> halves: array<vec2<f16>>;
 var<workgroup> tile: array<vec4u, 64>;
+var<workgroup> three_words: array<u32, 3>;
+var<workgroup> one_half: f16;
 `
 
 // compile makes a kernel from the body of its entry point.
@@ -56,6 +58,15 @@ func TestForms(t *testing.T) {
 			name: "a vector is one aligned load",
 			body: "tile[0] = quads[n];",
 			has:  []string{`OpLoad %v4uint %\w+ Aligned 16`, `%quads 0 NonWritable`},
+		},
+		{
+			name: "workgroup variables beside a matrix fill multiples of 16 bytes",
+			body: loadFragment + "three_words[n] = n; one_half = m[0];",
+			has: []string{
+				`%three_words_padded = OpTypeStruct %_arr_uint_uint_3 %_arr_uint_uint_1\n`,
+				`%one_half_padded = OpTypeStruct %half %_arr_half_uint_7\n`,
+			},
+			lacks: []string{`tile_padded`},
 		},
 		{
 			name:  "a component has its own alignment",
