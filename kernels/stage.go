@@ -117,8 +117,9 @@ func (o *op) rowPieces(all ...hal.Tensor) iter.Seq[[]hal.Tensor] {
 		rows := all[0].Dim(0)
 		step := rows
 		for _, t := range all {
-			if t.Span() > bindable(o.caps) {
-				step = min(step, max(1, bindable(o.caps)/(t.Stride(0)*t.DType().Size())))
+			// Whole rows count, gaps and all, since the columns of one panel share a binding.
+			if pitch := stride(t, 0, 1) * t.DType().Size(); pitch > 0 {
+				step = min(step, max(1, bindable(o.caps)/pitch))
 			}
 		}
 		if step == rows {
