@@ -45,6 +45,16 @@ func bestUnit(caps hal.Capabilities, score func(matrixUnit) int) (best matrixUni
 	return best, highest > 0
 }
 
+// chainingUnit returns the largest product whose result has the shape of its left operand, and that suits a width.
+func chainingUnit(caps hal.Capabilities, suits func(side int) bool) (matrixUnit, bool) {
+	return bestUnit(caps, func(u matrixUnit) int {
+		if u.n != u.k || !suits(u.n) {
+			return 0
+		}
+		return u.m * u.n
+	})
+}
+
 func encodeLayout(layout driver.FragmentLayout, transposed bool) bitLayout {
 	encoded := bitLayout{known: layout.Known()}
 	var room [8]driver.Cell
@@ -97,6 +107,14 @@ func (u matrixUnit) exchangeBytes(subgroups int) int {
 		return 0
 	}
 	return 4 * subgroups * u.m * u.n
+}
+
+// leftExchangeBytes returns the workgroup memory through which results become left operands.
+func (u matrixUnit) leftExchangeBytes(subgroups int) int {
+	if u.leftLikeResult() {
+		return 0
+	}
+	return 2 * subgroups * u.m * u.n
 }
 
 // constants configures lib/fragment.wgsl, and adds to the given constants.

@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/weft/weft/hal"
+import (
+	"slices"
+
+	"github.com/weft/weft/hal"
+)
 
 // ScanInputs holds what a MIMO scan reads for each token. All are F32.
 // A [B, H, L] tensor goes in as its Transpose(1, 2).
@@ -62,11 +66,86 @@ type ScanOptions struct {
 //	o_r = o_r ⊙ silu(Z ⊙ MixZ_r), with Z
 //	y = Σ_r o_r ⊙ MixOut_r
 //
-// y is F32 [B, L, H, P], and overlaps no other argument. The rank R is at most
-// MaxScanRank, and the other sizes are free.
+// y is F32 [B, L, H, P], and overlaps no other argument. R is at most
+// MaxScanRank, and P and N are at most MaxScanWidth. The tensors may be any
+// views, in one arena or each in a buffer of its own.
+//
+// One token with a State takes one launch. Longer inputs are cut into segments
+// that run side by side, on matrix units where the device has them. Whatever B and L are,
+// scratch memory stays within 128 MiB, as long as one sequence's state is under 16 MiB.
 func MIMOScan(cmd *hal.Commands, y hal.Tensor, inputs ScanInputs, weights ScanWeights, options ScanOptions) {
-	record(cmd, "MIMOScan", func(o *op) { o.require(false, "not written yet") }, func(*op) {})
+	s := scan{y: y, ScanInputs: inputs, ScanWeights: weights, ScanOptions: options}
+	s.Lengths = slices.Clone(s.Lengths)
+	record(cmd, "MIMOScan", s.check, func(o *op) {
+		s.stage(o)
+		switch {
+		case o.failed():
+		case o.caps.Go:
+			o.cmd.Dispatch(s.bind(hal.Dispatch{Program: hal.Program{Constants: named{}, Go: s.onHost}}))
+		case !o.scanStep(s):
+			o.scanInWindows(s)
+		}
+	})
 }
 
-// MaxScanRank is the highest rank that MIMOScan takes.
-const MaxScanRank = 8
+// The largest sizes that MIMOScan takes.
+const (
+	MaxScanRank  = 8
+	MaxScanWidth = 1024
+)
+
+// scan is the arguments of a MIMO scan, or of a part of one.
+type scan struct {
+	y hal.Tensor
+	ScanInputs
+	ScanWeights
+	ScanOptions
+}
+
+func (s scan) batch() int      { return s.X.Dim(0) }
+func (s scan) tokens() int     { return s.X.Dim(1) }
+func (s scan) heads() int      { return s.X.Dim(2) }
+func (s scan) headWidth() int  { return s.X.Dim(3) }
+func (s scan) rank() int       { return s.C.Dim(2) }
+func (s scan) groups() int     { return s.C.Dim(3) }
+func (s scan) stateWidth() int { return s.C.Dim(4) }
+func (s scan) angles() int     { return s.Angle.Dim(-1) }
+func (s scan) hasState() bool  { return !s.State.Matrix.IsZero() }
+
+// run is the tokens of one sequence, or some of them.
+type run struct{ sequence, first, tokens int }
+
+// sequences returns all the tokens of each sequence.
+func (s scan) sequences() []run {
+	var runs []run
+	if s.Lengths == nil {
+		for sequence := range s.batch() {
+			runs = append(runs, run{sequence, 0, s.tokens()})
+		}
+	}
+	first := 0
+	for sequence, length := range s.Lengths {
+		runs, first = append(runs, run{sequence, first, length}), first+length
+	}
+	return runs
+}
+
+// perToken returns the tensors whose first axes are [B, L], starting with y.
+func (s *scan) perToken() []*hal.Tensor {
+	return []*hal.Tensor{&s.y, &s.C, &s.B, &s.X, &s.Z, &s.LogDecay, &s.Step, &s.Trap, &s.Angle}
+}
+
+// stage makes the weights and the state contiguous. The kernels take any view of the rest.
+func (s *scan) stage(o *op) {
+	for _, t := range []*hal.Tensor{&s.CBias, &s.BBias, &s.MixX, &s.MixZ, &s.MixOut, &s.Skip, &s.Norm} {
+		if !t.Contiguous() {
+			*t = o.stagedInput(*t, 1)
+		}
+	}
+	for _, t := range s.State.parts() {
+		if given := *t; !given.Contiguous() {
+			*t = o.stagedInput(given, 1)
+			o.copyBack(given, *t)
+		}
+	}
+}

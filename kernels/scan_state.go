@@ -36,9 +36,8 @@ type ScanShape struct {
 
 // NewScanState returns the state of fresh sequences. Close frees it.
 func NewScanState(ctx context.Context, device *hal.Device, shape ScanShape) (ScanState, error) {
-	var state ScanState
 	var err error
-	zeros := func(dtype hal.DType, shape ...int) (t hal.Tensor) {
+	state := newScanState(shape, func(dtype hal.DType, shape ...int) (t hal.Tensor) {
 		if err == nil {
 			t, err = device.NewTensor(dtype, shape...)
 		}
@@ -46,13 +45,7 @@ func NewScanState(ctx context.Context, device *hal.Device, shape ScanShape) (Sca
 			err = hal.Write(ctx, t, make([]byte, t.Span()))
 		}
 		return t
-	}
-	if shape.Angles != 0 {
-		state.Phase = zeros(hal.U32, shape.Sequences, shape.Heads, shape.Angles)
-	}
-	state.Matrix = zeros(hal.F32, shape.Sequences, shape.Heads, shape.HeadWidth, shape.StateWidth)
-	state.Key = zeros(hal.F32, shape.Sequences, shape.Rank, shape.Heads, shape.StateWidth)
-	state.X = zeros(hal.F32, shape.Sequences, shape.Heads, shape.HeadWidth)
+	})
 	if err != nil {
 		state.Close()
 		return ScanState{}, fmt.Errorf("NewScanState: %+v: %w", shape, err)
@@ -60,12 +53,20 @@ func NewScanState(ctx context.Context, device *hal.Device, shape ScanShape) (Sca
 	return state, nil
 }
 
+func newScanState(shape ScanShape, allocate func(hal.DType, ...int) hal.Tensor) (state ScanState) {
+	if shape.Angles != 0 {
+		state.Phase = allocate(hal.U32, shape.Sequences, shape.Heads, shape.Angles)
+	}
+	state.Matrix = allocate(hal.F32, shape.Sequences, shape.Heads, shape.HeadWidth, shape.StateWidth)
+	state.Key = allocate(hal.F32, shape.Sequences, shape.Rank, shape.Heads, shape.StateWidth)
+	state.X = allocate(hal.F32, shape.Sequences, shape.Heads, shape.HeadWidth)
+	return state
+}
+
 // Slice returns a view of the state of the sequences in [from, to).
 func (s ScanState) Slice(from, to int) ScanState {
 	for _, part := range s.parts() {
-		if !part.IsZero() {
-			*part = part.Slice(0, from, to)
-		}
+		*part = part.Slice(0, from, to)
 	}
 	return s
 }
