@@ -15,9 +15,17 @@ const outputName = "out"
 
 // operations holds what each "op" of the metadata runs.
 var operations = map[string]func(*job) (checkpoint.Tensor, error){
+	"amax":      applyAmax,
 	"attention": applyAttention,
+	"fwht":      applyHadamard,
 	"logits":    applyLogits,
 	"matmul":    applyMatMul,
+	"mimo_scan": applyScan,
+	"norm_gate": applyNormGate,
+	"qkv":       applyQKV,
+	"row_op":    applyRowOp,
+	"situ":      applySitu,
+	"swiglu":    applySwiGLU,
 }
 
 func listKeys[V any](table map[string]V) string {

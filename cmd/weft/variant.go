@@ -70,6 +70,6 @@ func kernelWithTiles(program hal.Program) string {
 
 // isTile reports whether a constant is a choice, and does not just describe the data or the device.
 func isTile(name string) bool {
-	described := []string{"FORMAT", "FLOAT", "WIDTH", "SUBGROUP", "STEP_BLOCKS", "BLOCK_OCTETS"}
+	described := []string{"FORMAT", "FLOAT", "BITS", "WIDTH", "SUBGROUP", "STEP_BLOCKS", "BLOCK_OCTETS"}
 	return !slices.Contains(described, name) && !strings.HasPrefix(name, "FRAGMENT_") && !strings.HasSuffix(name, "_LAYOUT")
 }

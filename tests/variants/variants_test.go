@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/spirv"
 	"github.com/weft/weft/internal/shader/spirv/spirvtest"
 	"github.com/weft/weft/internal/shader/wgsl"
@@ -29,7 +30,8 @@ func TestVariantsFitTheirDevices(t *testing.T) {
 			for axis, limit := range caps.Limits.WorkgroupSize {
 				assert.LessOrEqual(t, size[axis], limit, name)
 			}
-			assert.LessOrEqual(t, len(v.module.Tensors), caps.Limits.Slots, name)
+			written := slices.DeleteFunc(slices.Clone(v.module.Tensors), func(tensor *ir.Variable) bool { return !tensor.Writable })
+			assert.Less(t, len(written), caps.Limits.Slots, "%s leaves a slot for gathering what it reads", name)
 			assert.True(t, caps.F16 || !needs.F16, "%s needs f16", name)
 			if needs.Subgroups || len(needs.Fragments) > 0 {
 				require.Positive(t, caps.SubgroupSize, name)
