@@ -8,7 +8,10 @@ type vectorTiles struct{ lanes, slices, rows, depth, tokens int }
 func (o *op) vectorTiles(p product) vectorTiles {
 	const threadsPerCore, minSlices, blocksInFlight = 1024, 16, 8
 	blocks, threads := p.w.rowBlocks(), o.maxThreads()
-	maxSlices, maxRows := 64, 4
+	maxSlices, maxRows, blocksPerSlice := 64, 4, 4
+	if p.w.format.Bits() == 8 {
+		blocksPerSlice = 8 // the same inputs as at 4 bits
+	}
 	if !p.w.quantised() && p.tokens() == 1 {
 		maxSlices, maxRows = 128, 2
 	}
@@ -20,7 +23,7 @@ func (o *op) vectorTiles(p product) vectorTiles {
 	for t.rows < maxRows && overfull() {
 		t.rows *= 2
 	}
-	for t.slices > minSlices && blocks < 4*t.slices && overfull() {
+	for t.slices > minSlices && blocks < blocksPerSlice*t.slices && overfull() {
 		t.slices /= 2
 	}
 	if t.rows == 4 {

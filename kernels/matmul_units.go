@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/weft/weft/hal"
+import (
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/quant"
+)
 
 // multiplyInF16 records a variant that gives the matrix units f16, and reports whether the product and the device suit one.
 func (o *op) multiplyInF16(p product) bool {
@@ -13,9 +16,11 @@ func (o *op) multiplyDirect(p product) bool {
 	if !ok {
 		return false
 	}
+	// Row-major codes arrive later than tiles, and gain from loading tokens early even where registers are scarce.
+	ahead := t.fragmentCount() <= roomyFragments || p.w.quantised() && p.w.format != quant.Affine4Tiles
 	constants := named{
 		"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code),
-		"SPLITS": t.splits, "TOKENS_AHEAD": t.fragmentCount() <= roomyFragments,
+		"SPLITS": t.splits, "TOKENS_AHEAD": ahead,
 	}
 	table := tableShape{stepBlocks: t.unit.lanesPerRow(), blockOctets: p.w.block() / octet}
 	return o.multiplyOnUnits(p, wgslProgram("matmul/direct.wgsl", constants), t, table)

@@ -75,28 +75,6 @@ func planesOf(m *quant.Matrix) [planeCount]*[]byte {
 	return [...]*[]byte{&m.Data, &m.Ladders, &m.Scales, &m.Biases, &m.ColumnScales}
 }
 
-// weightLayout is a quant.Matrix without its rows.
-type weightLayout struct {
-	format quant.Format
-	cols   int // a multiple of colUnit
-}
-
-// colUnit divides the length of every row on a device, so that no kernel meets a partial block.
-const colUnit = 32
-
-// tileRows is the height of a quant.Affine4Tiles tile.
-const tileRows = 64
-
-func (l weightLayout) quantised() bool { return l.format.Bits() <= 8 }
-
-// rowBytes returns what one row takes of the largest plane.
-func (l weightLayout) rowBytes() int { return l.cols * l.format.Bits() / 8 }
-
-// block returns the weights of one load: BLOCK in formats/weights.wgsl.
-func (l weightLayout) block() int { return max(128/l.format.Bits(), octet) }
-
-func (l weightLayout) rowBlocks() int { return l.cols / l.block() }
-
 // The values of FORMAT and FLOAT in the loaders.
 const affineLoader = 1
 

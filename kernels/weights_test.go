@@ -45,7 +45,7 @@ func (m maker) requireHolds(w *kernels.Weights, matrices ...quant.Matrix) {
 	require.Less(m.t, reference.RelativeError(got, want), 1e-5)
 }
 
-// A row of rungs takes 2 bytes here and 7 there, so the matrices end at every place in a word.
+// A stored row of rungs takes 2 bytes or 7, so the matrices end at every place in a word.
 func TestStackedMatricesKeepTheirOwnScales(t *testing.T) {
 	for _, cols := range []int{96, 352} {
 		var matrices []quant.Matrix

@@ -91,22 +91,6 @@ func (w *Weights) plan(matrices []quant.Matrix, target func(quant.Matrix) quant.
 	return sources, nil
 }
 
-// layoutFor returns how a device stores a matrix. GPUs read quant.Affine4 fastest in tiles, and the CPU in rows.
-func layoutFor(m quant.Matrix, format quant.Format, caps hal.Capabilities) (weightLayout, error) {
-	layout := weightLayout{format: format, cols: roundUp(m.Cols, colUnit)}
-	switch {
-	case format.Bits() == 0:
-		return layout, errs.Invalid("%v is not a weight format", format)
-	case m.Cols%format.Group() != 0:
-		return layout, errs.Invalid("%v needs a multiple of %d columns, and the matrix has %d", format, format.Group(), m.Cols)
-	case format == quant.Affine4 || format == quant.Affine4Tiles:
-		if layout.format = quant.Affine4; m.Rows%tileRows == 0 && !caps.Go {
-			layout.format = quant.Affine4Tiles
-		}
-	}
-	return layout, nil
-}
-
 // partWithRoom returns the last part, if rows of this layout can follow its own, or else a new one.
 func (w *Weights) partWithRoom(layout weightLayout, maxRows int) *weightPart {
 	// A part has one set of column scales.
@@ -144,33 +128,6 @@ func (w *Weights) fill(ctx context.Context, sources []weightSource) error {
 		part.fitsF16 = part.fitsF16 && magnitudes.fitsF16()
 	}
 	return nil
-}
-
-// convert returns rows [from, to) of a matrix in the layout.
-func (l weightLayout) convert(m quant.Matrix, from, to int) (quant.Matrix, error) {
-	rows, err := m.Slice(from, to)
-	if err == nil {
-		rows, err = quant.Convert(rows, l.format)
-	}
-	if err != nil {
-		return rows, fmt.Errorf("in the rows from %d: %w", from, err)
-	}
-	// Only formats without groups can have a width that needs padding.
-	if rows.Cols != l.cols {
-		rows.Data = padRows(rows.Data, rows.Rows, l.rowBytes())
-		rows.ColumnScales = padRows(rows.ColumnScales, 1, len(rows.ColumnScales)/rows.Cols*l.cols)
-		rows.Cols = l.cols
-	}
-	return rows, nil
-}
-
-// padRows lengthens each row with zeros.
-func padRows(data []byte, rows, rowBytes int) []byte {
-	tight, padded := len(data)/rows, make([]byte, rows*rowBytes)
-	for row := range rows {
-		copy(padded[row*rowBytes:], data[row*tight:][:tight])
-	}
-	return padded
 }
 
 // write uploads some of the part's rows. The first ones show which planes to allocate.

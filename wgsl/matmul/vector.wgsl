@@ -44,7 +44,9 @@ fn add_blocks(sums: Sums, blocks: array<Block, ROWS>, token: u32, block: u32) ->
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let first_row = group.x * ROWS * LANES;
     let first_token = group.y * TOKENS;
-    let share = deal_block(thread, LANES, SLICES);
+    // A block of codes meets more bytes of x than it has itself, so there neighbours take the same inputs.
+    @if(BLOCK > 8u) let share = vec2u(thread % LANES, thread / LANES);
+    @else let share = deal_block(thread, LANES, SLICES);
     let lane = share.x;
     let slice = share.y;
 
