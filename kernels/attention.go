@@ -28,6 +28,7 @@ type AttentionOptions struct {
 	// Visible is U32 [sequences, queries], or [queries] if all sequences share it. With it, query
 	// i sees at most the first Visible[i] keys. The counts may be in any order, and past the number of keys.
 	// Keys and values that no query of a sequence sees may hold anything, NaN included.
+	// As under Causal, a NaN in a value that some query sees can also reach the queries that do not.
 	Visible hal.Tensor
 }
 

@@ -7,21 +7,12 @@ type flashTiles struct {
 }
 
 func (t flashTiles) workgroupBytes(width int) int {
-	bytes := 2*t.keys*(width/octet|1)*16 + t.unit.exchangeBytes(t.subgroups)
-	if !t.unit.leftLikeResult() {
-		bytes += 2 * t.subgroups * t.unit.m * t.unit.n
-	}
-	return bytes
+	return 2*t.keys*(width/octet|1)*16 + t.unit.exchangeBytes(t.subgroups) + t.unit.leftExchangeBytes(t.subgroups)
 }
 
 func (o *op) flashTiles(a attention) (flashTiles, bool) {
 	// Scores become a left operand, so a result must have its shape.
-	unit, ok := bestUnit(o.caps, func(u matrixUnit) int {
-		if u.n != u.k || a.width()%u.n != 0 {
-			return 0
-		}
-		return u.m * u.n
-	})
+	unit, ok := chainingUnit(o.caps, func(side int) bool { return a.width()%side == 0 })
 	if !ok {
 		return flashTiles{}, false
 	}

@@ -62,15 +62,25 @@ func cut(t hal.Tensor, axis, at int) (before, after hal.Tensor) {
 	return t.Slice(axis, 0, at), t.Slice(axis, at, t.Dim(axis))
 }
 
-// pieces cuts tensors of one shape along any axes until the device can bind them. The
-// first tensor decides where, so the others may have more columns. It yields nothing once recording has failed.
-func (o *op) pieces(all ...hal.Tensor) iter.Seq[[]hal.Tensor] {
+// pieces cuts tensors of one shape along any axes until the device can bind them.
+// The first tensor decides where, so the others may have more columns.
+func (o *op) pieces(all ...hal.Tensor) iter.Seq[[]hal.Tensor] { return o.piecesAlong(outerAxis, all) }
+
+// rowPieces is pieces for tensors that have only their first axis in common, or whose rows must stay whole.
+func (o *op) rowPieces(all ...hal.Tensor) iter.Seq[[]hal.Tensor] {
+	return o.piecesAlong(func(hal.Tensor) int { return 0 }, all)
+}
+
+// piecesAlong cuts along the axis that axisOf gives for the tensor that is too large. What
+// no cut helps is left for the dispatch to refuse. It yields nothing once recording has failed.
+func (o *op) piecesAlong(axisOf func(hal.Tensor) int, all []hal.Tensor) iter.Seq[[]hal.Tensor] {
 	return func(yield func([]hal.Tensor) bool) {
 		for pending := [][]hal.Tensor{all}; len(pending) > 0 && !o.failed(); {
 			piece := pending[0]
 			pending = pending[1:]
-			axis := outerAxis(o.oversized(piece...))
-			if piece[0].Dim(axis) <= 1 {
+			large := o.oversized(piece...)
+			axis := axisOf(large)
+			if large.IsZero() || piece[0].Dim(axis) <= 1 {
 				if !yield(piece) {
 					return
 				}

@@ -121,15 +121,6 @@ func (o *op) rotationTable(table hal.Tensor) hal.Tensor {
 	return o.stagedInput(table, 2)
 }
 
-// updated is input for a tensor that the kernel also writes.
-func (o *op) updated(t hal.Tensor, unit int) hal.Tensor {
-	staged := o.input(t, unit)
-	if !staged.Same(t) {
-		o.copyBack(t, staged)
-	}
-	return staged
-}
-
 // rotateInPieces cuts a rotation until the device can bind its tensors. What no cut helps is left for dispatch to refuse.
 func (o *op) rotateInPieces(r rotation, dispatch func(rotation)) {
 	if o.failed() {

@@ -13,7 +13,7 @@ type QKVOptions struct {
 	// BiasScale is the factor that the panel was stored with, to keep it in the range of F16. 0 means 1.
 	BiasScale float32
 	// QNorm and KNorm are optional. On a panel that was stored with a factor, their Epsilon takes its
-	// square. QNorm's Scale can hold the scale of the scores, which Attention is then not to apply again.
+	// square. QNorm's Scale is the query's factor: with log₂e/√width there, Attention's Scale is math.Ln2.
 	QNorm, KNorm *NormOptions
 	// Table and Position are as in RotateOptions. All sequences share the table.
 	Table, Position hal.Tensor
@@ -108,7 +108,7 @@ func (o *op) dispatchQKV(parts qkv, common rotation) {
 		"v": v.x, "v_bias": v.bias,
 	}, named{
 		"q_strides": headStrides(q.x, quad), "k_strides": headStrides(k.x, quad), "v_strides": headStrides(v.x, quad),
-		"first_groups": []int{0, q.groups(), q.groups() + k.groups()},
+		"first_k_group": q.groups(), "first_v_group": q.groups() + k.groups(),
 		"heads":        []int{q.x.Dim(2), k.x.Dim(2), v.x.Dim(2)},
 		"bias_strides": []int{stride(q.bias, 0, quad), stride(k.bias, 0, quad), stride(v.bias, 0, quad)},
 		"epsilons":     []float32{q.norm.Epsilon, k.norm.Epsilon},

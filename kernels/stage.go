@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"iter"
-
-	"github.com/weft/weft/hal"
-)
+import "github.com/weft/weft/hal"
 
 // Kernels read and write whole vectors. Views that are not made of those are
 // staged: they pass through an aligned temporary whose rows are padded with zeros.
@@ -91,6 +87,15 @@ func (o *op) outputRows(t hal.Tensor, unit int) hal.Tensor {
 	return asRows(t)
 }
 
+// updated is input for a tensor that the kernel also writes.
+func (o *op) updated(t hal.Tensor, unit int) hal.Tensor {
+	staged := o.input(t, unit)
+	if !staged.Same(t) {
+		o.copyBack(t, staged)
+	}
+	return staged
+}
+
 // updatedRows is inputRows for a tensor that the kernel also writes.
 func (o *op) updatedRows(t hal.Tensor, unit int) hal.Tensor {
 	if readyAsRows(t, unit) {
@@ -105,37 +110,6 @@ func (o *op) updatedRows(t hal.Tensor, unit int) hal.Tensor {
 func bindable(caps hal.Capabilities) int {
 	const alignmentSlack = 512
 	return min(caps.Limits.BindingBytes, 1<<31-1) - alignmentSlack
-}
-
-// rowPieces cuts tensors with one first axis into as few runs of rows as the device can bind.
-// It yields nothing once recording has failed.
-func (o *op) rowPieces(all ...hal.Tensor) iter.Seq[[]hal.Tensor] {
-	return func(yield func([]hal.Tensor) bool) {
-		if o.failed() {
-			return
-		}
-		rows := all[0].Dim(0)
-		step := rows
-		for _, t := range all {
-			// Whole rows count, gaps and all, since the columns of one panel share a binding.
-			if pitch := stride(t, 0, 1) * t.DType().Size(); pitch > 0 {
-				step = min(step, max(1, bindable(o.caps)/pitch))
-			}
-		}
-		if step == rows {
-			yield(all)
-			return
-		}
-		for first := 0; first < rows; first += step {
-			piece := make([]hal.Tensor, len(all))
-			for i, t := range all {
-				piece[i] = t.Slice(0, first, min(first+step, rows))
-			}
-			if o.failed() || !yield(piece) {
-				return
-			}
-		}
-	}
 }
 
 // stride returns the stride of an axis in vectors. That of an axis of one never counts, and may be anything.

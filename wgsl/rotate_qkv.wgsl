@@ -28,9 +28,10 @@ var<uniform> q_strides: vec3u;
 var<uniform> k_strides: vec3u;
 var<uniform> v_strides: vec3u;
 var<uniform> bias_scale: f32;
+var<uniform> first_k_group: u32;
+var<uniform> first_v_group: u32;
 
 // These have a component for q, one for k, and one for v if it needs one.
-var<uniform> first_groups: vec3u;
 var<uniform> heads: vec3u;
 var<uniform> bias_strides: vec3u;
 var<uniform> epsilons: vec2f;
@@ -73,11 +74,11 @@ fn bias_v(share: Share) {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    if group.x < first_groups.y {
+    if group.x < first_k_group {
         @if(HAS_Q) rotate_q(share_of(group.y, group.x, heads.x, thread), thread);
-    } else if group.x < first_groups.z {
-        @if(HAS_K) rotate_k(share_of(group.y, group.x - first_groups.y, heads.y, thread), thread);
+    } else if group.x < first_v_group {
+        @if(HAS_K) rotate_k(share_of(group.y, group.x - first_k_group, heads.y, thread), thread);
     } else {
-        @if(HAS_V) bias_v(share_of(group.y, group.x - first_groups.z, heads.z, thread));
+        @if(HAS_V) bias_v(share_of(group.y, group.x - first_v_group, heads.z, thread));
     }
 }
