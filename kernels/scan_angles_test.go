@@ -30,7 +30,7 @@ var (
 
 func (m maker) turningScan(tokens int, convention kernels.ScanConvention) turningScan {
 	s := turningScan{ScanCall: m.scan(turningShape, tokens)}
-	s.Options.Convention = convention
+	s.Options.Convention, s.Options.Precise = convention, true // matrix units have no part in the angles, and are slow to emulate
 	s.steps, s.rates = elementsOf[float32](m.t, s.Inputs.Step), elementsOf[float32](m.t, s.Inputs.Angle)
 	for token := range tokens {
 		s.steps[2*token+1] = 0.9

@@ -2,7 +2,6 @@ package main
 
 import (
 	"embed"
-	"encoding/binary"
 	"math"
 
 	"github.com/weft/weft/hal"
@@ -24,14 +23,13 @@ func discretize(cmd *hal.Commands, step, logDecay, dt, a, dtBias hal.Tensor) {
 	tokens, heads, stride := dt.Dim(0), dt.Dim(1), dt.Stride(0)
 
 	onCPU := func(host hal.Host) {
-		dts, as, biases := floats(host.Bytes(dt)), floats(host.Bytes(a)), floats(host.Bytes(dtBias))
-		steps, logDecays := floats(host.Bytes(step)), floats(host.Bytes(logDecay))
-		for i := range tokens * heads {
+		dts, as, biases := hal.Elements[float32](host, dt), hal.Elements[float32](host, a), hal.Elements[float32](host, dtBias)
+		steps, logDecays := hal.Elements[float32](host, step), hal.Elements[float32](host, logDecay)
+		for i := range steps {
 			token, head := i/heads, i%heads
 			at := token*stride + head
-			size := softplus(dts.get(at) + biases.get(head))
-			steps.set(i, size)
-			logDecays.set(i, -max(heavyTail(as.get(at)), leastRate)*size)
+			steps[i] = softplus(dts[at] + biases[head])
+			logDecays[i] = -max(heavyTail(as[at]), leastRate) * steps[i]
 		}
 	}
 	cmd.Dispatch(hal.Dispatch{
@@ -43,17 +41,8 @@ func discretize(cmd *hal.Commands, step, logDecay, dt, a, dtBias hal.Tensor) {
 	})
 }
 
-func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-
-func heavyTail(x float64) float64 { return max(x, 0) + 1/(1-min(x, 0)) }
-
-// floats is the memory of an F32 tensor.
-type floats []byte
-
-func (f floats) get(i int) float64 {
-	return float64(math.Float32frombits(binary.LittleEndian.Uint32(f[4*i:])))
+func softplus(x float32) float32 {
+	return max(x, 0) + float32(math.Log1p(math.Exp(-math.Abs(float64(x)))))
 }
 
-func (f floats) set(i int, value float64) {
-	binary.LittleEndian.PutUint32(f[4*i:], math.Float32bits(float32(value)))
-}
+func heavyTail(x float32) float32 { return max(x, 0) + 1/(1-min(x, 0)) }

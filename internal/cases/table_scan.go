@@ -22,13 +22,17 @@ var (
 	benchmarkScan = Scan{Heads: 32, P: 64, N: 128, Angles: 32, Rank: 4, Gate: true, Skip: true, Norm: true}
 )
 
-// over returns the scan of so many tokens, after any changes.
-func (p Scan) over(tokens int, changes ...func(*Scan)) Scan {
-	p.Tokens = tokens
+func (p Scan) with(changes ...func(*Scan)) Scan {
 	for _, change := range changes {
 		change(&p)
 	}
 	return p
+}
+
+// over returns the scan of so many tokens, after any changes.
+func (p Scan) over(tokens int, changes ...func(*Scan)) Scan {
+	p.Tokens = tokens
+	return p.with(changes...)
 }
 
 // cut returns the scan of sequences that follow each other.
@@ -69,8 +73,8 @@ var scans = family{
 		{"scan_official", smallScan.over(70, func(p *Scan) { p.Convention = kernels.OfficialMamba })},
 		{"scan_groups", smallScan.over(33, func(p *Scan) { p.Batch, p.Heads, p.Groups = 3, 6, 3 })},
 		{"scan_lengths", smallScan.cut(0, 1, 31, 0, 0, 530, 32, 1, 33, 0)},
-		{"scan_lengths_serial", smallScan.cut(40, 0, 1, 70).over(111, serial)},
-		{"scan_lengths_from_zero", smallScan.cut(40, 0, 1, 70).over(111, stateless)},
+		{"scan_lengths_serial", smallScan.with(serial).cut(40, 0, 1, 70)},
+		{"scan_lengths_from_zero", smallScan.with(stateless).cut(40, 0, 1, 70)},
 		{"scan_lengths_of_one_token", smallScan.cut(0, 1, 0)},
 		{"scan_no_decay", smallScan.over(600, func(p *Scan) { p.Decay = 1e-30 })},
 		{"scan_strong_decay", smallScan.over(70, func(p *Scan) { p.Decay = 1e3 })},
