@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
 read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
-on_any_gpu='. ./cmd/... ./tests/language ./tests/parity ./hal ./internal/probe ./kernels/... ./chain/... ./model/...'
+on_any_gpu='. ./cmd/... ./tests/language ./tests/parity ./hal ./internal/probe ./kernels/... ./chain/... ./model/... ./examples/...'
 read -ra on_vulkan <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/vulkan/...}"
 read -ra on_metal <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/metal}"
 read -ra parity_packages <<<"${WEFT_TEST_PACKAGES:-./tests/parity ./chain}"

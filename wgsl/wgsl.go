@@ -1,5 +1,6 @@
 // Package wgsl holds the source of weft's kernels, in the language of docs/kernel-language.md.
 //
+// The files change with weft's kernels, so a kernel of yours cannot import them: copy what it needs.
 // The folder generated has each portable kernel as the standard WGSL that wgpu is given.
 package wgsl
 

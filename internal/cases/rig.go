@@ -89,3 +89,11 @@ func (r *rig) updated(a array, view View, tolerance tolerance, want func(row int
 	out.want = want
 	return out.tensor
 }
+
+// overwritten is input for a tensor that is also a problem's only output. Each copy
+// of the problem has its own, so that Time rotates them and checks each after one run.
+func (r *rig) overwritten(a array, view View, tolerance tolerance, want func(row int) []float64) hal.Tensor {
+	r.inputBytes += a.length() * a.dtype.Size()
+	r.nextOutput = len(r.outputs)
+	return r.updated(a, view, tolerance, want)
+}

@@ -4,8 +4,12 @@
 //   CAUSAL=true
 //   HEADS=2
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=true
+//   PREFIXED=false
 //   SPLITS=16
 //   SUBGROUP=32
 //   TEAM=16
@@ -28,6 +32,10 @@ struct Params {
     uint heads;
 };
 
+struct Starts {
+    uint2 own;
+};
+
 struct Octet {
     float4 low;
     float4 high;
@@ -48,12 +56,19 @@ inline uint held_keys(uint count, constant Params& params) {
     return min(count, params.key_capacity);
 }
 
-inline uint visible_keys(uint query, uint count, constant Params& params) {
+inline uint reachable_keys(uint query, uint count, constant Params& params) {
     return held_keys(max(count + min(query + 1u, params.queries), params.queries) - params.queries, params);
 }
 
+inline uint visible_keys(uint sequence, uint query, uint count, constant Params& params) {
+    return reachable_keys(query, count, params);
+}
+
 inline uint key_count(uint sequence, constant Params& params, device const uint* position) {
-    return min(position[sequence], params.key_capacity) + params.queries;
+    {
+        uint count = min(position[sequence], params.key_capacity);
+        return count + params.queries;
+    }
 }
 
 inline uint ceil_div(uint a, uint b) {
@@ -64,9 +79,10 @@ inline uint keys_per_split(uint visible) {
     return max(ceil_div(visible, 512u), 1u) * 32u;
 }
 
-inline uint2 cache_starts(uint sequence, uint head, constant Params& params) {
+inline Starts cache_starts(uint sequence, uint head, uint octet, constant Params& params) {
     const uint3 at = uint3(sequence, 0u, head / max(params.heads_per_key, 1u));
-    return uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides)));
+    const uint2 own = uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides))) + octet;
+    return Starts{own};
 }
 
 inline float4 unpack_f16_(uint2 words) {
@@ -75,6 +91,14 @@ inline float4 unpack_f16_(uint2 words) {
 
 inline Octet unpack_octet_(uint4 words) {
     return Octet{unpack_f16_(words.xy), unpack_f16_(words.zw)};
+}
+
+inline uint4 key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
+    return k[starts.own.x + key * uint3(params.k_strides).y + octet];
+}
+
+inline uint4 value_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* v) {
+    return v[starts.own.y + key * uint3(params.v_strides).y + octet];
 }
 
 inline float dot_add(float4 a, float4 b, float sum) {
@@ -191,36 +215,36 @@ kernel void main_(
         query[1] = Octet{q[at] * scale, q[at + 1u] * scale};
         softmax[1].maximum = -1e+20f;
     }
-    const uint visible = visible_keys(query_index, key_count(sequence, params, position), params);
+    const uint visible = visible_keys(sequence, query_index, key_count(sequence, params, position), params);
     const uint span = keys_per_split(visible);
     const uint end = min((split + 1u) * span, visible);
     if (split * span >= end) {
         return;
     }
-    const uint2 starts = cache_starts(sequence, first_head, params) + octet;
+    const Starts starts = cache_starts(sequence, first_head, octet, params);
     for (uint first_key = split * span; first_key < end; first_key += 32u) {
         const uint4 indices = first_key + team + uint4(0u, 8u, 16u, 24u);
         array<Octet, 4> keys = {};
         array<Octet, 4> values = {};
         {
             const uint key = min(indices.x, end - 1u);
-            keys[0] = unpack_octet_(k[starts.x + key * uint3(params.k_strides).y]);
-            values[0] = unpack_octet_(v[starts.y + key * uint3(params.v_strides).y]);
+            keys[0] = unpack_octet_(key_octet(starts, key, 0u, params, k));
+            values[0] = unpack_octet_(value_octet(starts, key, 0u, params, v));
         }
         {
             const uint key = min(indices.y, end - 1u);
-            keys[1] = unpack_octet_(k[starts.x + key * uint3(params.k_strides).y]);
-            values[1] = unpack_octet_(v[starts.y + key * uint3(params.v_strides).y]);
+            keys[1] = unpack_octet_(key_octet(starts, key, 0u, params, k));
+            values[1] = unpack_octet_(value_octet(starts, key, 0u, params, v));
         }
         {
             const uint key = min(indices.z, end - 1u);
-            keys[2] = unpack_octet_(k[starts.x + key * uint3(params.k_strides).y]);
-            values[2] = unpack_octet_(v[starts.y + key * uint3(params.v_strides).y]);
+            keys[2] = unpack_octet_(key_octet(starts, key, 0u, params, k));
+            values[2] = unpack_octet_(value_octet(starts, key, 0u, params, v));
         }
         {
             const uint key = min(indices.w, end - 1u);
-            keys[3] = unpack_octet_(k[starts.x + key * uint3(params.k_strides).y]);
-            values[3] = unpack_octet_(v[starts.y + key * uint3(params.v_strides).y]);
+            keys[3] = unpack_octet_(key_octet(starts, key, 0u, params, k));
+            values[3] = unpack_octet_(value_octet(starts, key, 0u, params, v));
         }
         {
             float4 products = float4(0.0f);

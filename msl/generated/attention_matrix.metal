@@ -8,8 +8,12 @@
 //   IN_F16=false
 //   KEYS=32
 //   LEFT_LIKE_RESULT=true
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=false
+//   PREFIXED=false
 //   RESULT_IN_REGISTERS=true
 //   RESULT_LAYOUT=2756760
 //   SUBGROUP=32
@@ -29,6 +33,10 @@ struct Params {
     uint key_capacity;
     uint heads_per_key;
     float score_scale;
+};
+
+struct Starts {
+    uint2 own;
 };
 
 struct Queries {
@@ -101,9 +109,10 @@ inline uint key_count(uint sequence, constant Params& params) {
     return params.key_capacity;
 }
 
-inline uint2 cache_starts(uint sequence, uint head, constant Params& params) {
+inline Starts cache_starts(uint sequence, uint head, uint octet, constant Params& params) {
     const uint3 at = uint3(sequence, 0u, head / max(params.heads_per_key, 1u));
-    return uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides)));
+    const uint2 own = uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides))) + octet;
+    return Starts{own};
 }
 
 inline uint2 cell(uint bit_map, uint index) {
@@ -188,9 +197,17 @@ inline uint held_keys(uint count) {
     return count;
 }
 
+inline uint4 value_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* v) {
+    return v[starts.own.y + key * uint3(params.v_strides).y + octet];
+}
+
+inline uint4 key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
+    return k[starts.own.x + key * uint3(params.k_strides).y + octet];
+}
+
 inline array<uint4, 2> fetch(
     bool values,
-    uint start,
+    Starts starts,
     uint first_key,
     uint count,
     uint thread_,
@@ -203,18 +220,18 @@ inline array<uint4, 2> fetch(
         const uint unit = thread_ + 0u;
         const uint key = min(first_key + unit / 8u, held_keys(count) - 1u);
         if (values) {
-            loads[0] = v[start + key * uint3(params.v_strides).y + unit % 8u];
+            loads[0] = value_octet(starts, key, unit % 8u, params, v);
         } else {
-            loads[0] = k[start + key * uint3(params.k_strides).y + unit % 8u];
+            loads[0] = key_octet(starts, key, unit % 8u, params, k);
         }
     }
     {
         const uint unit = thread_ + 128u;
         const uint key = min(first_key + unit / 8u, held_keys(count) - 1u);
         if (values) {
-            loads[1] = v[start + key * uint3(params.v_strides).y + unit % 8u];
+            loads[1] = value_octet(starts, key, unit % 8u, params, v);
         } else {
-            loads[1] = k[start + key * uint3(params.k_strides).y + unit % 8u];
+            loads[1] = key_octet(starts, key, unit % 8u, params, k);
         }
     }
     return loads;
@@ -325,8 +342,22 @@ inline Queries load_queries(
     return loaded;
 }
 
-inline uint visible_keys(uint query, uint count) {
+inline uint reachable_keys(uint query, uint count) {
     return held_keys(count);
+}
+
+inline uint visible_keys(uint sequence, uint query, uint count) {
+    return reachable_keys(query, count);
+}
+
+inline uint fewest_visible(uint sequence, uint first, uint last, uint count) {
+    uint fewest = visible_keys(sequence, first, count);
+    return fewest;
+}
+
+inline uint most_visible(uint sequence, uint first, uint last, uint count) {
+    uint most = visible_keys(sequence, last, count);
+    return most;
 }
 
 inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
@@ -478,10 +509,16 @@ inline array<array<float, 2>, 4> multiply_keys(
     return scores;
 }
 
-inline void hide(thread array<array<float, 2>, 4>& scores, uint2 corner, uint count, array<uint2, 2> cells) {
+inline void hide(
+    thread array<array<float, 2>, 4>& scores,
+    uint sequence,
+    uint2 corner,
+    uint count,
+    array<uint2, 2> cells
+) {
     {
         const uint2 at = corner + cells[0];
-        const uint visible = visible_keys(at.x, count);
+        const uint visible = visible_keys(sequence, at.x, count);
         scores[0][0] = select(-3e+38f, scores[0][0], at.y + 0u < visible);
         scores[1][0] = select(-3e+38f, scores[1][0], at.y + 8u < visible);
         scores[2][0] = select(-3e+38f, scores[2][0], at.y + 16u < visible);
@@ -489,7 +526,7 @@ inline void hide(thread array<array<float, 2>, 4>& scores, uint2 corner, uint co
     }
     {
         const uint2 at = corner + cells[1];
-        const uint visible = visible_keys(at.x, count);
+        const uint visible = visible_keys(sequence, at.x, count);
         scores[0][1] = select(-3e+38f, scores[0][1], at.y + 0u < visible);
         scores[1][1] = select(-3e+38f, scores[1][1], at.y + 8u < visible);
         scores[2][1] = select(-3e+38f, scores[2][1], at.y + 16u < visible);
@@ -908,23 +945,24 @@ kernel void main_(
     const uint first_query = tile_query + thread_ / 32u * 8u;
     const uint3 head = uint3(group.z, 0u, group.x);
     const uint count = key_count(group.z, params);
-    const uint2 starts = cache_starts(group.z, group.x, params);
+    const Starts starts = cache_starts(group.z, group.x, 0u, params);
     const array<uint2, 2> cells = result_cells(thread_);
-    stage(false, fetch(false, starts.x, 0u, count, thread_, params, k, v), thread_, key_tile, value_tile);
+    stage(false, fetch(false, starts, 0u, count, thread_, params, k, v), thread_, key_tile, value_tile);
     Queries query = load_queries(integer_dot(head, uint3(params.q_strides)), first_query, cells, thread_, params, q);
     Softmax softmax = zero_Softmax();
     softmax.maxima[0] = -1e+20f;
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    const uint seen_by_all = visible_keys(first_query, count);
-    const uint seen_by_any = visible_keys(tile_query + 32u - 1u, count);
+    const uint seen_by_all = fewest_visible(group.z, first_query, first_query + 8u - 1u, count);
+    const uint seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
+    const uint value_count = count;
     for (uint first_key = 0u; first_key < seen_by_any; first_key += 32u) {
-        const array<uint4, 2> values = fetch(true, starts.y, first_key, count, thread_, params, k, v);
+        const array<uint4, 2> values = fetch(true, starts, first_key, value_count, thread_, params, k, v);
         array<array<float, 2>, 4> scores = multiply_keys(query.fragments, thread_, key_tile);
         stage(true, values, thread_, key_tile, value_tile);
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        const array<uint4, 2> next_keys = fetch(false, starts.x, first_key + 32u, count, thread_, params, k, v);
+        const array<uint4, 2> next_keys = fetch(false, starts, first_key + 32u, count, thread_, params, k, v);
         if (first_key + 32u > seen_by_all) {
-            hide(scores, uint2(first_query, first_key), count, cells);
+            hide(scores, group.z, uint2(first_query, first_key), count, cells);
         }
         raise_maxima(softmax, scores, query.scales, thread_);
         add_values(softmax, scores, query.scales, thread_, value_tile);

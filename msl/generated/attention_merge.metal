@@ -3,8 +3,12 @@
 // Its constants suit one problem, on an Apple GPU:
 //   CAUSAL=true
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=true
+//   PREFIXED=false
 //   SPLITS=16
 //   SUBGROUP=32
 //   TEAM=8
@@ -32,12 +36,19 @@ inline uint held_keys(uint count, constant Params& params) {
     return min(count, params.key_capacity);
 }
 
-inline uint visible_keys(uint query, uint count, constant Params& params) {
+inline uint reachable_keys(uint query, uint count, constant Params& params) {
     return held_keys(max(count + min(query + 1u, params.queries), params.queries) - params.queries, params);
 }
 
+inline uint visible_keys(uint sequence, uint query, uint count, constant Params& params) {
+    return reachable_keys(query, count, params);
+}
+
 inline uint key_count(uint sequence, constant Params& params, device const uint* position) {
-    return min(position[sequence], params.key_capacity) + params.queries;
+    {
+        uint count = min(position[sequence], params.key_capacity);
+        return count + params.queries;
+    }
 }
 
 inline uint ceil_div(uint a, uint b) {
@@ -90,7 +101,7 @@ kernel void main_(
     const uint quad = (group.y * 128u + thread_) / 8u;
     const uint sequence = group.z / max(params.queries, 1u);
     const uint query = group.z % max(params.queries, 1u);
-    const uint visible = visible_keys(query, key_count(sequence, params, position), params);
+    const uint visible = visible_keys(sequence, query, key_count(sequence, params, position), params);
     const uint span = keys_per_split(visible);
     array<float2, 2> sums = {};
     array<float4, 2> outputs = {};

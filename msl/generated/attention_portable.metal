@@ -3,8 +3,12 @@
 // Its constants suit one problem, on an Apple GPU without matrix units:
 //   CAUSAL=false
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=false
+//   PREFIXED=false
 //   SUBGROUP=32
 //   TEAM=16
 //   THREADS=128
@@ -25,6 +29,10 @@ struct Params {
     float score_scale;
 };
 
+struct Starts {
+    uint2 own;
+};
+
 inline uint integer_dot(uint3 a, uint3 b) {
     const uint3 products = a * b;
     return products.x + products.y + products.z;
@@ -34,17 +42,31 @@ inline uint key_count(uint sequence, constant Params& params) {
     return params.key_capacity;
 }
 
-inline uint2 cache_starts(uint sequence, uint head, constant Params& params) {
+inline Starts cache_starts(uint sequence, uint head, uint octet, constant Params& params) {
     const uint3 at = uint3(sequence, 0u, head / max(params.heads_per_key, 1u));
-    return uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides)));
+    const uint2 own = uint2(integer_dot(at, uint3(params.k_strides)), integer_dot(at, uint3(params.v_strides))) + octet;
+    return Starts{own};
 }
 
 inline uint held_keys(uint count) {
     return count;
 }
 
-inline uint visible_keys(uint query, uint count) {
+inline uint reachable_keys(uint query, uint count) {
     return held_keys(count);
+}
+
+inline uint visible_keys(uint sequence, uint query, uint count) {
+    return reachable_keys(query, count);
+}
+
+inline uint most_visible(uint sequence, uint first, uint last, uint count) {
+    uint most = visible_keys(sequence, last, count);
+    return most;
+}
+
+inline uint4 key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
+    return k[starts.own.x + key * uint3(params.k_strides).y + octet];
 }
 
 inline float4 unpack_f16_(uint2 words) {
@@ -57,7 +79,7 @@ inline float dot_add(float4 a, float4 b, float sum) {
 
 inline array<float4, 4> multiply_keys(
     uint4 q_starts,
-    uint k_start,
+    Starts starts,
     uint first_key,
     uint count,
     uint thread_,
@@ -72,7 +94,7 @@ inline array<float4, 4> multiply_keys(
         for (uint unit = thread_; unit < 256u; unit += 128u) {
             const uint key = unit / 4u;
             const uint octet = min(first + unit % 4u, 7u);
-            key_tile[key * 5u + unit % 4u] = k[k_start + min(first_key + key, held_keys(count) - 1u) * uint3(params.k_strides).y + octet];
+            key_tile[key * 5u + unit % 4u] = key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet, params, k);
         }
         threadgroup_barrier(mem_flags::mem_threadgroup);
         for (uint octet = 0u; octet < min(4u, 8u - first); octet++) {
@@ -146,13 +168,15 @@ inline float4 team_max(float4 value, uint thread_) {
 
 inline void add_values(
     thread array<array<float4, 2>, 4>& output,
-    uint start,
+    Starts starts,
+    uint first_key,
     uint keys,
     uint thread_,
     constant Params& params,
     device const uint4* v,
     threadgroup float4* weights
 ) {
+    const uint start = starts.own.y + first_key * uint3(params.v_strides).y;
     for (uint key = 0u; key < keys; key++) {
         const float4 weight = weights[thread_ / 16u * 64u + key];
         {
@@ -197,19 +221,19 @@ kernel void main_(
     const uint member = thread_ % 16u;
     const uint3 head = uint3(group.z, 0u, group.x);
     const uint count = key_count(group.z, params);
-    const uint2 starts = cache_starts(group.z, group.x, params);
+    const Starts starts = cache_starts(group.z, group.x, 0u, params);
     const uint4 q_starts = integer_dot(head, uint3(params.q_strides)) + min(query, uint4(params.queries - 1u)) * uint3(params.q_strides).y;
     uint4 visible = uint4(0u);
-    visible.x = visible_keys(query.x, count);
-    visible.y = visible_keys(query.y, count);
-    visible.z = visible_keys(query.z, count);
-    visible.w = visible_keys(query.w, count);
+    visible.x = visible_keys(group.z, query.x, count);
+    visible.y = visible_keys(group.z, query.y, count);
+    visible.z = visible_keys(group.z, query.z, count);
+    visible.w = visible_keys(group.z, query.w, count);
     float4 maxima = float4(-1e+20f);
     float4 totals = float4(0.0f);
     array<array<float4, 2>, 4> output = {};
-    const uint seen_by_any = visible_keys(tile_query + 32u - 1u, count);
+    const uint seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
     for (uint first_key = 0u; first_key < seen_by_any; first_key += 64u) {
-        array<float4, 4> scores = multiply_keys(q_starts, starts.x, first_key, count, thread_, params, k, q, key_tile);
+        array<float4, 4> scores = multiply_keys(q_starts, starts, first_key, count, thread_, params, k, q, key_tile);
         float4 peaks = maxima;
         scores[0] = select(float4(-3e+38f), scores[0] * params.score_scale, uint4(first_key + member + 0u) < visible);
         peaks = max(peaks, scores[0]);
@@ -252,7 +276,7 @@ kernel void main_(
         output[2][1] *= decay.z;
         output[3][1] *= decay.w;
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        add_values(output, starts.y + first_key * uint3(params.v_strides).y, min(64u, seen_by_any - first_key), thread_, params, v, weights);
+        add_values(output, starts, first_key, min(64u, seen_by_any - first_key), thread_, params, v, weights);
     }
     totals = team_sum(totals, thread_);
     {

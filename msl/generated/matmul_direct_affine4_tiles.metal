@@ -2,8 +2,8 @@
 //
 // Its constants suit one problem, on an Apple GPU, had its right operands a transposed layout:
 //   BIASED=false
+//   BITS=4
 //   BLOCK_OCTETS=4
-//   FLOAT=2
 //   FORMAT=2
 //   FRAGMENT_K=8
 //   FRAGMENT_M=8
@@ -180,25 +180,33 @@ inline array<uint4, 8> load_octets(
     return x;
 }
 
+inline uint half_weights(half2 codes, float2 scaling) {
+    return as_type<uint>(fma(codes, half2(scaling.xx), half2(scaling.yy)));
+}
+
+inline half2 half_codes(uint word, uint index, half zero) {
+    const uint shift = index * 4u % 8u;
+    const uint base = select(0x64006400u, 0x54005400u, shift == 4u);
+    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | base;
+    return as_type<half2>(raised) - (as_type<half2>(base) + zero);
+}
+
 inline float2 unpack_bf16_(uint word) {
     return as_type<float2>(uint2(word << 16u, word & 0xffff0000u));
 }
 
-inline uint half_pair(uint word, uint nibble, float2 scaling) {
-    const uint base = select(0x64006400u, 0x54005400u, nibble == 1u);
-    const uint raised = (word & (983055u << ((4u * nibble) & 31u))) | base;
-    const half2 pair = as_type<half2>(raised) - as_type<half2>(base);
-    return as_type<uint>(fma(pair, half2(scaling.xx), half2(scaling.yy)));
-}
-
-inline uint4 halves(Block block, uint octet) {
+inline uint halves(Block block, uint octet, uint pair) {
     const uint2 words = select(block.words.xy, block.words.zw, bool2(octet % 2u == 1u)) >> ((octet / 2u * 8u) & 31u);
-    const float2 scale_and_bias = unpack_bf16_(block.scale_and_bias);
-    return uint4(half_pair(words.x, 0u, scale_and_bias), half_pair(words.x, 1u, scale_and_bias), half_pair(words.y, 0u, scale_and_bias), half_pair(words.y, 1u, scale_and_bias));
+    return half_weights(half_codes(words[pair / 2u], pair % 2u, 0.0h), unpack_bf16_(block.scale_and_bias));
 }
 
 inline uint4 block_octet(Block block, uint octet) {
-    return halves(block, octet);
+    uint4 pairs = uint4(0u);
+    pairs.x = halves(block, octet, 0u);
+    pairs.y = halves(block, octet, 1u);
+    pairs.z = halves(block, octet, 2u);
+    pairs.w = halves(block, octet, 3u);
+    return pairs;
 }
 
 inline half half_at(uint4 octet, uint i) {
@@ -493,9 +501,14 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
     return elements;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 

@@ -28,9 +28,14 @@ struct Loads {
     array<array<uint4, 2>, 2> weights;
 };
 
+inline float4 scale_by_columns(float4 values, uint quad) {
+    return values;
+}
+
 inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint start = min(token, params.tokens - 1u) * params.x_stride;
-    return x[start + quad];
+    const uint inside = quad;
+    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+    return inputs;
 }
 
 inline uint2 deal_block(uint unit, uint rows, uint blocks) {
@@ -134,9 +139,14 @@ inline float dot_add(float4 a, float4 b, float sum) {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 

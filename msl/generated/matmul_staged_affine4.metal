@@ -2,6 +2,7 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   BIASED=false
+//   BITS=4
 //   BLOCK_OCTETS=1
 //   FLOAT=1
 //   FORMAT=1
@@ -24,6 +25,7 @@
 using namespace metal;
 
 struct Params {
+    uint group_shift;
     uint weight_rows;
     uint row_blocks;
     uint tokens;
@@ -105,12 +107,13 @@ inline Block load(
     uint row,
     uint block,
     uint row_blocks_1,
-    device const uint4* weight_data,
+    constant Params& params,
     device const uint* weight_scales,
-    device const uint* weight_biases
+    device const uint* weight_biases,
+    device const uint4* weight_data
 ) {
     const uint at = row * row_blocks_1 + block;
-    const uint group = at / 2u;
+    const uint group = at >> (params.group_shift & 31u);
     {
         const uint shift = group % 2u * 16u;
         const uint pair = ((weight_scales[group / 2u] >> (shift & 31u)) & 0xffffu) | ((weight_biases[group / 2u] >> (shift & 31u)) << 16u);
@@ -122,11 +125,11 @@ inline Block load_block(
     uint row,
     uint block,
     constant Params& params,
-    device const uint4* weight_data,
     device const uint* weight_scales,
-    device const uint* weight_biases
+    device const uint* weight_biases,
+    device const uint4* weight_data
 ) {
-    return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, weight_data, weight_scales, weight_biases);
+    return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, params, weight_scales, weight_biases, weight_data);
 }
 
 inline Loads fetch(
@@ -135,9 +138,9 @@ inline Loads fetch(
     uint step_1,
     uint thread_,
     constant Params& params,
-    device const uint4* weight_data,
     device const uint* weight_scales,
     device const uint* weight_biases,
+    device const uint4* weight_data,
     device const uint4* table
 ) {
     Loads loads = {};
@@ -159,41 +162,37 @@ inline Loads fetch(
     }
     {
         const uint2 at = weight_share(thread_, 0u);
-        loads.weights[0] = load_block(first_row + at.x, step_1 * 2u + at.y, params, weight_data, weight_scales, weight_biases);
+        loads.weights[0] = load_block(first_row + at.x, step_1 * 2u + at.y, params, weight_scales, weight_biases, weight_data);
     }
     return loads;
 }
 
-inline uint half_pair(uint word, uint nibble, float2 scaling) {
-    const uint base = select(0x64006400u, 0x54005400u, nibble == 1u);
-    const uint raised = (word & (983055u << ((4u * nibble) & 31u))) | base;
-    const half2 pair = as_type<half2>(raised) - as_type<half2>(base);
-    return as_type<uint>(fma(pair, half2(scaling.xx), half2(scaling.yy)));
+inline uint half_weights(half2 codes, float2 scaling) {
+    return as_type<uint>(fma(codes, half2(scaling.xx), half2(scaling.yy)));
 }
 
-inline uint4 halves(Block block, uint octet) {
-    uint4 pairs = uint4(0u);
-    {
-        const uint byte = (block.words[octet] >> 0u) & 0xffu;
-        pairs.x = half_pair(byte | (byte << 12u), 0u, block.scaling);
-    }
-    {
-        const uint byte = (block.words[octet] >> 8u) & 0xffu;
-        pairs.y = half_pair(byte | (byte << 12u), 0u, block.scaling);
-    }
-    {
-        const uint byte = (block.words[octet] >> 16u) & 0xffu;
-        pairs.z = half_pair(byte | (byte << 12u), 0u, block.scaling);
-    }
-    {
-        const uint byte = (block.words[octet] >> 24u) & 0xffu;
-        pairs.w = half_pair(byte | (byte << 12u), 0u, block.scaling);
-    }
-    return pairs;
+inline half2 half_codes(uint word, uint index, half zero) {
+    const uint shift = index * 4u % 8u;
+    const uint base = select(0x64006400u, 0x54005400u, shift == 4u);
+    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | base;
+    return as_type<half2>(raised) - (as_type<half2>(base) + zero);
+}
+
+inline half2 half_pair(uint4 words, uint octet, uint pair, half zero) {
+    return half_codes(words[(4u * octet + pair) / 4u], pair % 4u, zero);
+}
+
+inline uint halves(Block block, uint octet, uint pair) {
+    return half_weights(half_pair(block.words, octet, pair, 0.0h), block.scaling);
 }
 
 inline uint4 block_octet(Block block, uint octet) {
-    return halves(block, octet);
+    uint4 pairs = uint4(0u);
+    pairs.x = halves(block, octet, 0u);
+    pairs.y = halves(block, octet, 1u);
+    pairs.z = halves(block, octet, 2u);
+    pairs.w = halves(block, octet, 3u);
+    return pairs;
 }
 
 inline void stage(Loads loads, uint thread_, threadgroup uint4* x_tile, threadgroup uint4* weight_tile) {
@@ -282,18 +281,23 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
     return elements;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 
 [[max_total_threads_per_threadgroup(128)]]
 kernel void main_(
     constant Params& params [[buffer(0)]],
-    device const uint4* weight_data [[buffer(1)]],
-    device const uint* weight_scales [[buffer(2)]],
-    device const uint* weight_biases [[buffer(3)]],
+    device const uint* weight_scales [[buffer(1)]],
+    device const uint* weight_biases [[buffer(2)]],
+    device const uint4* weight_data [[buffer(3)]],
     device float* y [[buffer(4)]],
     device const uint4* table [[buffer(5)]],
     device const float* token_scales [[buffer(6)]],
@@ -308,11 +312,11 @@ kernel void main_(
     const uint token = subgroup % 2u * 4u * 8u;
     const uint row = subgroup / 2u * 4u * 8u;
     array<array<simdgroup_float8x8, 4>, 4> sums = zero_float8x8_x4_x4();
-    Loads loads = fetch(first_token, first_row, 0u, thread_, params, weight_data, weight_scales, weight_biases, table);
+    Loads loads = fetch(first_token, first_row, 0u, thread_, params, weight_scales, weight_biases, weight_data, table);
     for (uint step_1 = 0u; step_1 < params.steps; step_1++) {
         stage(loads, thread_, x_tile, weight_tile);
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        loads = fetch(first_token, first_row, min(step_1 + 1u, params.steps - 1u), thread_, params, weight_data, weight_scales, weight_biases, table);
+        loads = fetch(first_token, first_row, min(step_1 + 1u, params.steps - 1u), thread_, params, weight_scales, weight_biases, weight_data, table);
         {
             array<simdgroup_half8x8, 4> x = zero_half8x8_x4();
             x[0] = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&x_tile[(token + 0u) * 9u + 0u]), 72u);

@@ -154,19 +154,17 @@ inline float2 unpack_bf16_(uint word) {
     return as_type<float2>(uint2(word << 16u, word & 0xffff0000u));
 }
 
-inline float4 codes(uint4 block, uint quad) {
-    {
-        const uint2 words = select(block.xy, block.zw, bool2(quad == 1u));
-        return float4(unpack_bf16_(words.x), unpack_bf16_(words.y));
-    }
-}
-
-inline uint4 halves(uint4 block, uint octet) {
-    return uint4(as_type<uint2>(half4(codes(block, 0u))), as_type<uint2>(half4(codes(block, 1u))));
+inline uint halves(uint4 block, uint octet, uint pair) {
+    return as_type<uint>(half2(unpack_bf16_(block[pair])));
 }
 
 inline uint4 block_octet(uint4 block, uint octet) {
-    return halves(block, octet);
+    uint4 pairs = uint4(0u);
+    pairs.x = halves(block, octet, 0u);
+    pairs.y = halves(block, octet, 1u);
+    pairs.z = halves(block, octet, 2u);
+    pairs.w = halves(block, octet, 3u);
+    return pairs;
 }
 
 inline void stage(Loads loads, uint thread_, threadgroup uint4* x_tile, threadgroup uint4* weight_tile) {
@@ -264,9 +262,14 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
     return elements;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 

@@ -150,12 +150,17 @@ inline Loads fetch(
     return loads;
 }
 
-inline uint4 halves(uint4 block, uint octet) {
-    return block;
+inline uint halves(uint4 block, uint octet, uint pair) {
+    return block[pair];
 }
 
 inline uint4 block_octet(uint4 block, uint octet) {
-    return halves(block, octet);
+    uint4 pairs = uint4(0u);
+    pairs.x = halves(block, octet, 0u);
+    pairs.y = halves(block, octet, 1u);
+    pairs.z = halves(block, octet, 2u);
+    pairs.w = halves(block, octet, 3u);
+    return pairs;
 }
 
 inline void stage(Loads loads, uint thread_, threadgroup uint4* x_tile, threadgroup uint4* weight_tile) {
@@ -253,9 +258,14 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
     return elements;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 

@@ -2,6 +2,7 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   BIASED=false
+//   BITS=4
 //   DEPTH=1
 //   FLOAT=1
 //   FORMAT=1
@@ -18,6 +19,7 @@
 using namespace metal;
 
 struct Params {
+    uint group_shift;
     uint weight_rows;
     uint row_blocks;
     uint tokens;
@@ -31,20 +33,17 @@ struct Block {
     float2 scaling;
 };
 
-inline uint2 deal_block(uint unit, uint rows, uint blocks) {
-    return uint2(unit / max(blocks, 1u), unit % max(blocks, 1u));
-}
-
 inline Block load(
     uint row,
     uint block,
     uint row_blocks_1,
-    device const uint4* weight_data,
+    constant Params& params,
     device const uint* weight_scales,
-    device const uint* weight_biases
+    device const uint* weight_biases,
+    device const uint4* weight_data
 ) {
     const uint at = row * row_blocks_1 + block;
-    const uint group = at / 2u;
+    const uint group = at >> (params.group_shift & 31u);
     {
         const uint shift = group % 2u * 16u;
         const uint pair = ((weight_scales[group / 2u] >> (shift & 31u)) & 0xffffu) | ((weight_biases[group / 2u] >> (shift & 31u)) << 16u);
@@ -56,30 +55,40 @@ inline Block load_block(
     uint row,
     uint block,
     constant Params& params,
-    device const uint4* weight_data,
     device const uint* weight_scales,
-    device const uint* weight_biases
+    device const uint* weight_biases,
+    device const uint4* weight_data
 ) {
-    return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, weight_data, weight_scales, weight_biases);
+    return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, params, weight_scales, weight_biases, weight_data);
+}
+
+inline float4 scale_by_columns(float4 values, uint quad) {
+    return values;
 }
 
 inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint start = min(token, params.tokens - 1u) * params.x_stride;
-    return x[start + quad];
+    const uint inside = quad;
+    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+    return inputs;
 }
 
 inline float dot_add(float4 a, float4 b, float sum) {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
-inline float4 raised_nibbles(uint word, uint4 shifts) {
+inline float4 raised_codes(uint word, uint4 shifts) {
     const uint4 left = uint4(word) << ((max(shifts, uint4(19u)) - shifts) & 31u);
     const uint4 placed = left >> ((max(shifts, uint4(19u)) - 19u) & 31u);
     return as_type<float4>((placed & 0x780000u) | 0x41800000u);
 }
 
+inline float4 raised_quad(uint4 words, uint quad) {
+    const uint first = 4u * quad;
+    return raised_codes(words[first / 8u], (uint4(0u, 1u, 2u, 3u) + first % 8u) * 4u);
+}
+
 inline float4 codes(Block block, uint quad) {
-    return raised_nibbles(block.words[quad / 2u], uint4(0u, 4u, 8u, 12u) + quad % 2u * 16u);
+    return raised_quad(block.words, quad);
 }
 
 inline float4 block_codes(Block block, uint quad) {
@@ -183,18 +192,23 @@ inline array<float, 4> add_blocks(
     return products;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 
 [[max_total_threads_per_threadgroup(128)]]
 kernel void main_(
     constant Params& params [[buffer(0)]],
-    device const uint4* weight_data [[buffer(1)]],
-    device const uint* weight_scales [[buffer(2)]],
-    device const uint* weight_biases [[buffer(3)]],
+    device const uint* weight_scales [[buffer(1)]],
+    device const uint* weight_biases [[buffer(2)]],
+    device const uint4* weight_data [[buffer(3)]],
     device const float4* x [[buffer(4)]],
     device float* y [[buffer(5)]],
     uint3 group [[threadgroup_position_in_grid]],
@@ -203,16 +217,16 @@ kernel void main_(
     threadgroup float slice_sums[520];
     const uint first_row = group.x * 4u * 2u;
     const uint first_token = group.y * 1u;
-    const uint2 share = deal_block(thread_, 2u, 64u);
+    const uint2 share = uint2(thread_ % 2u, thread_ / 2u);
     const uint lane = share.x;
     const uint slice = share.y;
     array<array<float, 4>, 1> sums = {};
     for (uint first = slice; first < params.row_blocks; first += 64u) {
         array<array<Block, 4>, 1> blocks = {};
-        blocks[0][0] = load_block(first_row + 0u + lane, first + 0u, params, weight_data, weight_scales, weight_biases);
-        blocks[0][1] = load_block(first_row + 2u + lane, first + 0u, params, weight_data, weight_scales, weight_biases);
-        blocks[0][2] = load_block(first_row + 4u + lane, first + 0u, params, weight_data, weight_scales, weight_biases);
-        blocks[0][3] = load_block(first_row + 6u + lane, first + 0u, params, weight_data, weight_scales, weight_biases);
+        blocks[0][0] = load_block(first_row + 0u + lane, first + 0u, params, weight_scales, weight_biases, weight_data);
+        blocks[0][1] = load_block(first_row + 2u + lane, first + 0u, params, weight_scales, weight_biases, weight_data);
+        blocks[0][2] = load_block(first_row + 4u + lane, first + 0u, params, weight_scales, weight_biases, weight_data);
+        blocks[0][3] = load_block(first_row + 6u + lane, first + 0u, params, weight_scales, weight_biases, weight_data);
         sums[0] = add_blocks(sums[0], blocks[0], first_token + 0u, first + 0u, params, x);
     }
     slice_sums[(0u + lane) * 65u + slice] = sums[0][0];

@@ -2,8 +2,8 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   BIASED=false
+//   BITS=4
 //   DEPTH=1
-//   FLOAT=2
 //   FORMAT=2
 //   IN_F16=false
 //   LANES=2
@@ -31,10 +31,6 @@ struct Block {
     uint scale_and_bias;
 };
 
-inline uint2 deal_block(uint unit, uint rows, uint blocks) {
-    return uint2(unit % max(rows, 1u), unit / max(rows, 1u));
-}
-
 inline Block load(
     uint row,
     uint block,
@@ -56,23 +52,28 @@ inline Block load_block(
     return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, weight_data, weight_scales);
 }
 
+inline float4 scale_by_columns(float4 values, uint quad) {
+    return values;
+}
+
 inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint start = min(token, params.tokens - 1u) * params.x_stride;
-    return x[start + quad];
+    const uint inside = quad;
+    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+    return inputs;
 }
 
 inline float dot_add(float4 a, float4 b, float sum) {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
-inline float4 raised_nibbles(uint word, uint4 shifts) {
+inline float4 raised_codes(uint word, uint4 shifts) {
     const uint4 left = uint4(word) << ((max(shifts, uint4(19u)) - shifts) & 31u);
     const uint4 placed = left >> ((max(shifts, uint4(19u)) - 19u) & 31u);
     return as_type<float4>((placed & 0x780000u) | 0x41800000u);
 }
 
 inline float4 codes(Block block, uint quad) {
-    return raised_nibbles(block.words[quad % 4u], uint4(0u, 16u, 4u, 20u) + quad / 4u * 8u);
+    return raised_codes(block.words[quad % 4u], uint4(0u, 16u, 4u, 20u) + quad / 4u * 8u);
 }
 
 inline float4 block_codes(Block block, uint quad) {
@@ -180,9 +181,14 @@ inline array<float, 4> add_blocks(
     return products;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 
@@ -199,7 +205,7 @@ kernel void main_(
     threadgroup float slice_sums[520];
     const uint first_row = group.x * 4u * 2u;
     const uint first_token = group.y * 1u;
-    const uint2 share = deal_block(thread_, 2u, 64u);
+    const uint2 share = uint2(thread_ % 2u, thread_ / 2u);
     const uint lane = share.x;
     const uint slice = share.y;
     array<array<float, 4>, 1> sums = {};

@@ -39,9 +39,14 @@ inline uint4 load_block(uint row, uint block, constant Params& params, device co
     return load(min(row, params.weight_rows - 1u), min(block, params.row_blocks - 1u), params.row_blocks, weight_data);
 }
 
+inline float4 scale_by_columns(float4 values, uint quad) {
+    return values;
+}
+
 inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint start = min(token, params.tokens - 1u) * params.x_stride;
-    return x[start + quad];
+    const uint inside = quad;
+    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+    return inputs;
 }
 
 inline float dot_add(float4 a, float4 b, float sum) {
@@ -88,9 +93,14 @@ inline array<float, 2> add_blocks(
     return products;
 }
 
+inline float scale_by_row(float value, uint row) {
+    return value;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        y[token * params.y_stride + row] = sum * params.multiplier;
+        const float product = scale_by_row(sum, row);
+        y[token * params.y_stride + row] = product * params.multiplier;
     }
 }
 

@@ -2,9 +2,15 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   ADDS=true
+//   BIASED=false
+//   GATED=false
 //   HELD=1
+//   INDEXED=false
+//   LAYER_SCALED=false
 //   NORMS=true
 //   OUT_F16=false
+//   SCALED=false
+//   SHIFTED=false
 //   SUBGROUP=32
 //   TEAM=256
 //   THREADS=256
@@ -24,8 +30,20 @@ struct Params {
     float scale;
 };
 
-inline float4 summed(uint row, uint quad, constant Params& params, device float4* x, device const float4* residual) {
-    return x[row * params.x_stride + quad] + residual[row * params.residual_stride + quad];
+inline float4 branch(uint row, uint index, uint quad, constant Params& params, device const float4* residual) {
+    float4 value = residual[row * params.residual_stride + quad];
+    return value;
+}
+
+inline float4 summed(
+    uint row,
+    uint index,
+    uint quad,
+    constant Params& params,
+    device float4* x,
+    device const float4* residual
+) {
+    return x[row * params.x_stride + quad] + branch(row, index, quad, params, residual);
 }
 
 inline float4 weighted(float4 value, uint quad, device const float4* weight) {
@@ -63,6 +81,11 @@ inline float4 team_sum(float4 value, uint thread_, threadgroup float4* run_total
     return team_reduce(value, thread_, false, run_totals);
 }
 
+inline float4 modulated(float4 normed, uint index, uint quad) {
+    float4 value = normed;
+    return value;
+}
+
 [[max_total_threads_per_threadgroup(256)]]
 kernel void main_(
     constant Params& params [[buffer(0)]],
@@ -77,9 +100,10 @@ kernel void main_(
     const uint row = group.x * 1u + thread_ / 256u;
     const uint quads = select(0u, (params.width + 3u) / 4u, row < params.rows);
     const uint first = thread_ % 256u;
+    const uint index = 0u;
     array<float4, 1> held = {};
     if (first + 0u < quads) {
-        held[0] = summed(row, first + 0u, params, x, residual);
+        held[0] = summed(row, index, first + 0u, params, x, residual);
     }
     float squares = 0.0f;
     {
@@ -92,17 +116,17 @@ kernel void main_(
         }
     }
     for (uint quad = first + 256u; quad < quads; quad += 256u) {
-        const float4 value = summed(row, quad, params, x, residual);
+        const float4 value = summed(row, index, quad, params, x, residual);
         squares += dot(value, value);
         x[row * params.x_stride + quad] = value;
     }
     {
         const float factor = params.scale * rsqrt(team_sum(float4(squares), thread_, run_totals).x / float(params.width) + params.epsilon);
         if (first + 0u < quads) {
-            out[row * params.out_stride + first + 0u] = held[0] * factor;
+            out[row * params.out_stride + first + 0u] = modulated(held[0] * factor, index, first + 0u);
         }
         for (uint quad = first + 256u; quad < quads; quad += 256u) {
-            out[row * params.out_stride + quad] = weighted(x[row * params.x_stride + quad], quad, weight) * factor;
+            out[row * params.out_stride + quad] = modulated(weighted(x[row * params.x_stride + quad], quad, weight) * factor, index, quad);
         }
     }
 }

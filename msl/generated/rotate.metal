@@ -18,18 +18,38 @@
 using namespace metal;
 
 struct Params {
-    packed_uint3 counts;
+    uint tokens;
+    uint table_rows;
+    float nan;
+    uint heads;
     packed_uint3 x_strides;
     packed_uint3 out_strides;
-    uint table_rows;
     float epsilon;
     float scale;
-    float nan;
+};
+
+struct Share {
+    uint3 head;
+    uint quad;
+    uint place;
+    bool inside;
 };
 
 inline uint integer_dot(uint3 a, uint3 b) {
     const uint3 products = a * b;
     return products.x + products.y + products.z;
+}
+
+inline Share share_of(uint sequence, uint group, uint heads_1, uint thread_, constant Params& params) {
+    const uint unit = group * 4u + thread_ / 32u;
+    const uint token = unit / max(heads_1, 1u);
+    const uint quad = thread_ % 32u;
+    const uint place = token;
+    return Share{uint3(sequence, min(token, params.tokens - 1u), unit % max(heads_1, 1u)), min(quad, 31u), place, token < params.tokens && quad < 32u};
+}
+
+inline uint index_of(Share share, uint3 strides) {
+    return integer_dot(share.head, strides) + share.quad;
 }
 
 inline float4 combine(float4 a, float4 b, bool maximum) {
@@ -50,24 +70,28 @@ inline float4 team_sum(float4 value, uint thread_) {
     return team_reduce(value, thread_, false);
 }
 
-inline float4 turn(
+inline float4 normed(float4 value, float epsilon_1, uint thread_) {
+    return value * rsqrt(team_sum(float4(dot(value, value)), thread_).x / 128.0f + epsilon_1);
+}
+
+inline float4 turned(
     float4 value,
     uint place,
     uint thread_,
     constant Params& params,
     device const float2* table,
-    threadgroup float4* heads
+    threadgroup float4* exchange
 ) {
-    heads[thread_] = value;
+    exchange[thread_] = value;
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    float4 turned = value;
+    float4 result = value;
     {
         const uint j = thread_ % 32u * 4u + 0u;
         if (j < 128u) {
             const uint partner = (j + 64u) % 128u;
             const float2 angle = table[min(place, params.table_rows - 1u) * 64u + j % 64u];
-            const float other = heads[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
-            turned.x = value.x * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            const float other = exchange[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
+            result.x = value.x * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -75,8 +99,8 @@ inline float4 turn(
         if (j < 128u) {
             const uint partner = (j + 64u) % 128u;
             const float2 angle = table[min(place, params.table_rows - 1u) * 64u + j % 64u];
-            const float other = heads[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
-            turned.y = value.y * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            const float other = exchange[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
+            result.y = value.y * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -84,8 +108,8 @@ inline float4 turn(
         if (j < 128u) {
             const uint partner = (j + 64u) % 128u;
             const float2 angle = table[min(place, params.table_rows - 1u) * 64u + j % 64u];
-            const float other = heads[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
-            turned.z = value.z * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            const float other = exchange[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
+            result.z = value.z * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -93,38 +117,34 @@ inline float4 turn(
         if (j < 128u) {
             const uint partner = (j + 64u) % 128u;
             const float2 angle = table[min(place, params.table_rows - 1u) * 64u + j % 64u];
-            const float other = heads[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
-            turned.w = value.w * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            const float other = exchange[thread_ - thread_ % 32u + partner / 4u][partner % 4u];
+            result.w = value.w * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
-    return select(float4(params.nan), turned, bool4(place < params.table_rows));
+    return select(float4(params.nan), result, bool4(place < params.table_rows));
 }
 
 [[max_total_threads_per_threadgroup(128)]]
 kernel void main_(
     constant Params& params [[buffer(0)]],
-    device const float4* x [[buffer(1)]],
-    device const float4* weight [[buffer(2)]],
-    device const float2* table [[buffer(3)]],
+    device const float2* table [[buffer(1)]],
+    device const float4* x [[buffer(2)]],
+    device const float4* weight [[buffer(3)]],
     device float4* out [[buffer(4)]],
     uint3 group [[threadgroup_position_in_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
-    threadgroup float4 heads[128];
-    const uint unit = group.x * 4u + thread_ / 32u;
-    const uint3 head = uint3(group.y, unit / max(uint3(params.counts).z, 1u), unit % max(uint3(params.counts).z, 1u));
-    const uint quad = thread_ % 32u;
-    const bool inside = head.y < uint3(params.counts).y && quad < 32u;
-    const uint place = head.y;
+    threadgroup float4 exchange[128];
+    const Share share = share_of(group.y, group.x, params.heads, thread_, params);
     float4 value = float4(0.0f);
-    if (inside) {
-        value = x[integer_dot(head, uint3(params.x_strides)) + quad];
+    if (share.inside) {
+        value = x[index_of(share, uint3(params.x_strides))];
     }
-    const float4 factors = params.scale * weight[min(quad, 31u)];
-    value *= rsqrt(team_sum(float4(dot(value, value)), thread_).x / 128.0f + params.epsilon);
+    const float4 factors = params.scale * weight[share.quad];
+    value = normed(value, params.epsilon, thread_);
     value *= factors;
-    value = turn(value, place, thread_, params, table, heads);
-    if (inside) {
-        out[integer_dot(head, uint3(params.out_strides)) + quad] = value;
+    value = turned(value, share.place, thread_, params, table, exchange);
+    if (share.inside) {
+        out[index_of(share, uint3(params.out_strides))] = value;
     }
 }

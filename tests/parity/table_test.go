@@ -1,8 +1,10 @@
 package parity
 
 import (
+	"flag"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 	"testing"
 
@@ -56,7 +58,9 @@ func requireFirstChoice(t *testing.T, device *hal.Device, problem cases.Problem,
 func TestTable(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		ran := runTable(t, device, cases.Parity)
-		if caps := device.Capabilities(); len(caps.Matrices) > 0 {
+		// With -run narrowed to some cases, there is no telling which kernels should have run.
+		narrowed := strings.Contains(flag.Lookup("test.run").Value.String(), "/cases/")
+		if caps := device.Capabilities(); len(caps.Matrices) > 0 && !narrowed {
 			assert.True(t, ran["attention/matrix.wgsl"], "attention ran on the matrix units")
 			assert.True(t, ran["scan/matrix.wgsl"], "the scan ran on the matrix units")
 			assert.True(t, ran["matmul/direct.wgsl"] || ran["matmul/staged.wgsl"], "matmul ran on the matrix units")

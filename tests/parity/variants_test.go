@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/paper"
 	"github.com/weft/weft/internal/probe"
 	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/kernels"
 	"github.com/weft/weft/quant"
 )
 
@@ -103,7 +104,9 @@ func TestUnknownFragmentLayouts(t *testing.T) {
 func TestGridsPastTheLimit(t *testing.T) {
 	onGPUs(t, func(caps *hal.Capabilities) { caps.Limits.Grid = [3]int{3, 2, 1} }, func(t *testing.T, device *hal.Device) {
 		runTable(t, device, only("matmul_35", "matmul_one_group", "attention_batches", "decode_batches", "rotate_in_place",
-			"norm_narrow", "swiglu_extremes", "embed_dense", "argmax_many", "copy_past", "add_norm"))
+			"norm_narrow", "swiglu_extremes", "embed_dense", "argmax_many", "copy_past", "add_norm", "fwht_32", "norm_gate_over_x",
+			"row_op_modulated", "qkv_interleaved", "amax_last", "attention_list_out", "matmul_q4tp_m", "embed_q8_2f",
+			"scan_groups", "scan_step_groups", "scan_lengths_from"))
 	})
 }
 
@@ -112,6 +115,11 @@ func TestTensorsPastTheBindingLimit(t *testing.T) {
 		{Name: "weights", Problem: cases.MatMul{M: 1, Matrix: cases.Matrix{N: 1216, K: 256}, Bias: true}},
 		{Name: "weights and tokens", Problem: cases.MatMul{M: 70, Matrix: cases.Matrix{N: 300, K: 128, Format: quant.F32}, Bias: true}},
 		{Name: "embedding", Problem: cases.Embed{Tokens: 300, Matrix: cases.Matrix{N: 1001, K: 64, Format: quant.BF16}}},
+		{Name: "q4tp", Problem: cases.MatMul{M: 1, Matrix: cases.Matrix{N: 803, K: 352, Format: quant.Q4TiledP}, Bias: true}},
+		{Name: "q8_2f", Problem: cases.MatMul{M: 30, Matrix: cases.Matrix{N: 701, K: 201, Format: quant.Q8TwoField}}},
+		{Name: "affine8 embedding", Problem: cases.Embed{Tokens: 99, Matrix: cases.Matrix{N: 1401, K: 96, Format: quant.Affine8, Group: 32}}},
+		{Name: "hadamard", Problem: cases.Hadamard{Rows: 300, Width: 128, Form: kernels.HadamardUndo, Gated: true}},
+		{Name: "norm-gate", Problem: cases.NormGate{Rows: 300, Width: 128, Weighted: true, OverZ: true}},
 		{Name: "norm", Problem: cases.Norm{Rows: 100, Width: 500, Residual: true}},
 		{Name: "swiglu", Problem: cases.SwiGLU{Rows: 100, Width: 256}},
 		{Name: "argmax", Problem: cases.Argmax{Rows: 100, Width: 500}},

@@ -4,8 +4,12 @@
 //   CAUSAL=true
 //   HEADS=2
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=true
+//   PREFIXED=false
 //   SPLITS=32
 //   SUBGROUP=0
 //   TEAM=16
@@ -22,6 +26,10 @@ struct Softmax {
     maximum: f32,
     total: f32,
     output: Octet,
+}
+
+struct Starts {
+    own: vec2u,
 }
 
 struct Arguments {
@@ -74,12 +82,19 @@ fn held_keys(count: u32) -> u32 {
     return min(count, args.key_capacity);
 }
 
-fn visible_keys(query: u32, count: u32) -> u32 {
+fn reachable_keys(query: u32, count: u32) -> u32 {
     return held_keys(max(count + min(query + 1u, args.queries), args.queries) - args.queries);
 }
 
+fn visible_keys(sequence: u32, query: u32, count: u32) -> u32 {
+    return reachable_keys(query, count);
+}
+
 fn key_count(sequence: u32) -> u32 {
-    return min(position[args.position_offset + sequence], args.key_capacity) + args.queries;
+    {
+        var count = min(position[args.position_offset + sequence], args.key_capacity);
+        return count + args.queries;
+    }
 }
 
 fn ceil_div(a: u32, b: u32) -> u32 {
@@ -90,9 +105,10 @@ fn keys_per_split(visible: u32) -> u32 {
     return max(ceil_div(visible, 1024u), 1u) * 32u;
 }
 
-fn cache_starts(sequence: u32, head: u32) -> vec2u {
+fn cache_starts(sequence: u32, head: u32, octet: u32) -> Starts {
     let at = vec3u(sequence, 0u, divide_u32(head, args.heads_per_key));
-    return vec2u(dot(at, vec3u(args.k_strides_x, args.k_strides_y, args.k_strides_z)), dot(at, vec3u(args.v_strides_x, args.v_strides_y, args.v_strides_z)));
+    let own = vec2u(dot(at, vec3u(args.k_strides_x, args.k_strides_y, args.k_strides_z)), dot(at, vec3u(args.v_strides_x, args.v_strides_y, args.v_strides_z))) + octet;
+    return Starts(own);
 }
 
 fn unpack_f16(words: vec2u) -> vec4f {
@@ -101,6 +117,14 @@ fn unpack_f16(words: vec2u) -> vec4f {
 
 fn unpack_octet(words: vec4u) -> Octet {
     return Octet(unpack_f16(words.xy), unpack_f16(words.zw));
+}
+
+fn key_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
+    return k[args.k_offset + starts.own.x + key * args.k_strides_y + octet];
+}
+
+fn value_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
+    return v[args.v_offset + starts.own.y + key * args.v_strides_y + octet];
 }
 
 fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
@@ -207,36 +231,36 @@ fn main(
         query[1] = Octet(q[args.q_offset + at] * scale, q[args.q_offset + at + 1u] * scale);
         softmax[1].maximum = -1e+20f;
     }
-    let visible = visible_keys(query_index, key_count(sequence));
+    let visible = visible_keys(sequence, query_index, key_count(sequence));
     let span = keys_per_split(visible);
     let end = min((split + 1u) * span, visible);
     if split * span >= end {
         return;
     }
-    let starts = cache_starts(sequence, first_head) + octet;
+    let starts = cache_starts(sequence, first_head, octet);
     for (var first_key = split * span; first_key < end; first_key += 32u) {
         let indices = first_key + team + vec4u(0u, 8u, 16u, 24u);
         var keys = array<Octet, 4>();
         var values = array<Octet, 4>();
         {
             let key = min(indices.x, end - 1u);
-            keys[0] = unpack_octet(k[args.k_offset + starts.x + key * args.k_strides_y]);
-            values[0] = unpack_octet(v[args.v_offset + starts.y + key * args.v_strides_y]);
+            keys[0] = unpack_octet(key_octet(starts, key, 0u));
+            values[0] = unpack_octet(value_octet(starts, key, 0u));
         }
         {
             let key = min(indices.y, end - 1u);
-            keys[1] = unpack_octet(k[args.k_offset + starts.x + key * args.k_strides_y]);
-            values[1] = unpack_octet(v[args.v_offset + starts.y + key * args.v_strides_y]);
+            keys[1] = unpack_octet(key_octet(starts, key, 0u));
+            values[1] = unpack_octet(value_octet(starts, key, 0u));
         }
         {
             let key = min(indices.z, end - 1u);
-            keys[2] = unpack_octet(k[args.k_offset + starts.x + key * args.k_strides_y]);
-            values[2] = unpack_octet(v[args.v_offset + starts.y + key * args.v_strides_y]);
+            keys[2] = unpack_octet(key_octet(starts, key, 0u));
+            values[2] = unpack_octet(value_octet(starts, key, 0u));
         }
         {
             let key = min(indices.w, end - 1u);
-            keys[3] = unpack_octet(k[args.k_offset + starts.x + key * args.k_strides_y]);
-            values[3] = unpack_octet(v[args.v_offset + starts.y + key * args.v_strides_y]);
+            keys[3] = unpack_octet(key_octet(starts, key, 0u));
+            values[3] = unpack_octet(value_octet(starts, key, 0u));
         }
         {
             var products = vec4f();

@@ -3,8 +3,12 @@
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   CAUSAL=true
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=true
+//   PREFIXED=false
 //   SPLITS=32
 //   SUBGROUP=0
 //   TEAM=8
@@ -48,12 +52,19 @@ fn held_keys(count: u32) -> u32 {
     return min(count, args.key_capacity);
 }
 
-fn visible_keys(query: u32, count: u32) -> u32 {
+fn reachable_keys(query: u32, count: u32) -> u32 {
     return held_keys(max(count + min(query + 1u, args.queries), args.queries) - args.queries);
 }
 
+fn visible_keys(sequence: u32, query: u32, count: u32) -> u32 {
+    return reachable_keys(query, count);
+}
+
 fn key_count(sequence: u32) -> u32 {
-    return min(position[args.position_offset + sequence], args.key_capacity) + args.queries;
+    {
+        var count = min(position[args.position_offset + sequence], args.key_capacity);
+        return count + args.queries;
+    }
 }
 
 fn ceil_div(a: u32, b: u32) -> u32 {
@@ -111,7 +122,7 @@ fn main(
     let quad = (group.y * 128u + thread) / 8u;
     let sequence = divide_u32(group.z, args.queries);
     let query = remainder_u32(group.z, args.queries);
-    let visible = visible_keys(query, key_count(sequence));
+    let visible = visible_keys(sequence, query, key_count(sequence));
     let span = keys_per_split(visible);
     var sums: array<vec2f, 4>;
     var outputs: array<vec4f, 4>;

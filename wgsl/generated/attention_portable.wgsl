@@ -3,12 +3,20 @@
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   CAUSAL=false
 //   IN_F16=false
+//   LISTED=false
 //   OUT_F16=false
+//   OUT_SCALED=false
+//   PIECE=false
 //   POSITIONED=false
+//   PREFIXED=false
 //   SUBGROUP=0
 //   TEAM=16
 //   THREADS=128
 //   WIDTH=64
+
+struct Starts {
+    own: vec2u,
+}
 
 struct Arguments {
     k_offset: u32,
@@ -53,17 +61,31 @@ fn key_count(sequence: u32) -> u32 {
     return args.key_capacity;
 }
 
-fn cache_starts(sequence: u32, head: u32) -> vec2u {
+fn cache_starts(sequence: u32, head: u32, octet: u32) -> Starts {
     let at = vec3u(sequence, 0u, divide_u32(head, args.heads_per_key));
-    return vec2u(dot(at, vec3u(args.k_strides_x, args.k_strides_y, args.k_strides_z)), dot(at, vec3u(args.v_strides_x, args.v_strides_y, args.v_strides_z)));
+    let own = vec2u(dot(at, vec3u(args.k_strides_x, args.k_strides_y, args.k_strides_z)), dot(at, vec3u(args.v_strides_x, args.v_strides_y, args.v_strides_z))) + octet;
+    return Starts(own);
 }
 
 fn held_keys(count: u32) -> u32 {
     return count;
 }
 
-fn visible_keys(query: u32, count: u32) -> u32 {
+fn reachable_keys(query: u32, count: u32) -> u32 {
     return held_keys(count);
+}
+
+fn visible_keys(sequence: u32, query: u32, count: u32) -> u32 {
+    return reachable_keys(query, count);
+}
+
+fn most_visible(sequence: u32, first: u32, last: u32, count: u32) -> u32 {
+    var most = visible_keys(sequence, last, count);
+    return most;
+}
+
+fn key_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
+    return k[args.k_offset + starts.own.x + key * args.k_strides_y + octet];
 }
 
 fn unpack_f16(words: vec2u) -> vec4f {
@@ -74,14 +96,14 @@ fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
-fn multiply_keys(q_starts: vec4u, k_start: u32, first_key: u32, count: u32, thread: u32) -> array<vec4f, 4> {
+fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, thread: u32) -> array<vec4f, 4> {
     var products: array<vec4f, 4>;
     for (var first = 0u; first < 8u; first += 4u) {
         workgroupBarrier();
         for (var unit = thread; unit < 256u; unit += 128u) {
             let key = unit / 4u;
             let octet = min(first + unit % 4u, 7u);
-            key_tile[key * 5u + unit % 4u] = k[args.k_offset + k_start + min(first_key + key, held_keys(count) - 1u) * args.k_strides_y + octet];
+            key_tile[key * 5u + unit % 4u] = key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet);
         }
         workgroupBarrier();
         for (var octet = 0u; octet < min(4u, 8u - first); octet++) {
@@ -162,7 +184,8 @@ fn team_max(value: vec4f, thread: u32) -> vec4f {
     return team_reduce(value, thread, true);
 }
 
-fn add_values(output: ptr<function, array<array<vec4f, 2>, 4>>, start: u32, keys: u32, thread: u32) {
+fn add_values(output: ptr<function, array<array<vec4f, 2>, 4>>, starts: Starts, first_key: u32, keys: u32, thread: u32) {
+    let start = starts.own.y + first_key * args.v_strides_y;
     for (var key = 0u; key < keys; key++) {
         let weight = weights[thread / 16u * 64u + key];
         {
@@ -200,19 +223,19 @@ fn main(
     let member = thread % 16u;
     let head = vec3u(group.z, 0u, group.x);
     let count = key_count(group.z);
-    let starts = cache_starts(group.z, group.x);
+    let starts = cache_starts(group.z, group.x, 0u);
     let q_starts = dot(head, vec3u(args.q_strides_x, args.q_strides_y, args.q_strides_z)) + min(query, vec4u(args.queries - 1u)) * args.q_strides_y;
     var visible: vec4u;
-    visible.x = visible_keys(query.x, count);
-    visible.y = visible_keys(query.y, count);
-    visible.z = visible_keys(query.z, count);
-    visible.w = visible_keys(query.w, count);
+    visible.x = visible_keys(group.z, query.x, count);
+    visible.y = visible_keys(group.z, query.y, count);
+    visible.z = visible_keys(group.z, query.z, count);
+    visible.w = visible_keys(group.z, query.w, count);
     var maxima = vec4f(-1e+20f);
     var totals = vec4f();
     var output: array<array<vec4f, 2>, 4>;
-    let seen_by_any = visible_keys(tile_query + 32u - 1u, count);
+    let seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
     for (var first_key = 0u; first_key < seen_by_any; first_key += 64u) {
-        var scores = multiply_keys(q_starts, starts.x, first_key, count, thread);
+        var scores = multiply_keys(q_starts, starts, first_key, count, thread);
         var peaks = maxima;
         scores[0] = select(vec4f(-3e+38f), scores[0] * args.score_scale, vec4u(first_key + member + 0u) < visible);
         peaks = max(peaks, scores[0]);
@@ -255,7 +278,7 @@ fn main(
         output[2][1] *= vec4f(decay.z);
         output[3][1] *= vec4f(decay.w);
         workgroupBarrier();
-        add_values(&output, starts.y + first_key * args.v_strides_y, min(64u, seen_by_any - first_key), thread);
+        add_values(&output, starts, first_key, min(64u, seen_by_any - first_key), thread);
     }
     totals = team_sum(totals, thread);
     {

@@ -2,7 +2,7 @@
 //
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   BIASED=false
-//   FLOAT=2
+//   BITS=4
 //   FORMAT=2
 //   IN_F16=false
 //   OUT_F16=false
@@ -53,9 +53,14 @@ fn divide_u32(a: u32, b: u32) -> u32 {
     return a / divisor;
 }
 
+fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
+    return values;
+}
+
 fn load_x(token: u32, quad: u32) -> vec4f {
-    let start = min(token, args.tokens - 1u) * args.x_stride;
-    return x[args.x_offset + start + quad];
+    let inside = quad;
+    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+    return inputs;
 }
 
 fn deal_block(unit: u32, rows: u32, blocks: u32) -> vec2u {
@@ -96,14 +101,14 @@ fn raised_weights(raised: vec4f, scaling: vec2f) -> vec4f {
     return fma(raised - 16.0f, vec4f(scaling.x), vec4f(scaling.y));
 }
 
-fn raised_nibbles(word: u32, shifts: vec4u) -> vec4f {
+fn raised_codes(word: u32, shifts: vec4u) -> vec4f {
     let left = vec4u(word) << (max(shifts, vec4u(19u)) - shifts);
     let placed = left >> (max(shifts, vec4u(19u)) - 19u);
     return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(0x41800000u));
 }
 
 fn codes(block: Block, quad: u32) -> vec4f {
-    return raised_nibbles(block.words[quad % 4u], vec4u(0u, 16u, 4u, 20u) + quad / 4u * 8u);
+    return raised_codes(block.words[quad % 4u], vec4u(0u, 16u, 4u, 20u) + quad / 4u * 8u);
 }
 
 fn unpack_bf16(word: u32) -> vec2f {
@@ -147,9 +152,14 @@ fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
+fn scale_by_row(value: f32, row: u32) -> f32 {
+    return value;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        y[args.y_offset + token * args.y_stride + row] = sum * args.multiplier;
+        let product = scale_by_row(sum, row);
+        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
     }
 }
 

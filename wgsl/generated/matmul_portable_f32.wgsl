@@ -46,9 +46,14 @@ fn remainder_u32(a: u32, b: u32) -> u32 {
     return a - a / divisor * divisor;
 }
 
+fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
+    return values;
+}
+
 fn load_x(token: u32, quad: u32) -> vec4f {
-    let start = min(token, args.tokens - 1u) * args.x_stride;
-    return x[args.x_offset + start + quad];
+    let inside = quad;
+    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+    return inputs;
 }
 
 fn deal_block(unit: u32, rows: u32, blocks: u32) -> vec2u {
@@ -116,9 +121,14 @@ fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
+fn scale_by_row(value: f32, row: u32) -> f32 {
+    return value;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        y[args.y_offset + token * args.y_stride + row] = sum * args.multiplier;
+        let product = scale_by_row(sum, row);
+        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
     }
 }
 

@@ -2,6 +2,7 @@
 //
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   BIASED=false
+//   BITS=4
 //   DEPTH=1
 //   FLOAT=1
 //   FORMAT=1
@@ -19,11 +20,12 @@ struct Block {
 }
 
 struct Arguments {
-    weight_data_offset: u32,
     weight_scales_offset: u32,
     weight_biases_offset: u32,
+    weight_data_offset: u32,
     x_offset: u32,
     y_offset: u32,
+    group_shift: u32,
     weight_rows: u32,
     row_blocks: u32,
     tokens: u32,
@@ -34,31 +36,17 @@ struct Arguments {
 
 @group(0) @binding(0) var<uniform> args: Arguments;
 
-@group(0) @binding(1) var<storage, read> weight_data: array<vec4u>;
-@group(0) @binding(2) var<storage, read> weight_scales: array<u32>;
-@group(0) @binding(3) var<storage, read> weight_biases: array<u32>;
+@group(0) @binding(1) var<storage, read> weight_scales: array<u32>;
+@group(0) @binding(2) var<storage, read> weight_biases: array<u32>;
+@group(0) @binding(3) var<storage, read> weight_data: array<vec4u>;
 @group(0) @binding(4) var<storage, read> x: array<vec4f>;
 @group(0) @binding(5) var<storage, read_write> y: array<f32>;
 
 var<workgroup> slice_sums: array<f32, 260>;
 
-fn divide_u32(a: u32, b: u32) -> u32 {
-    let divisor = select(b, u32(1u), b == u32(0u));
-    return a / divisor;
-}
-
-fn remainder_u32(a: u32, b: u32) -> u32 {
-    let divisor = select(b, u32(1u), b == u32(0u));
-    return a - a / divisor * divisor;
-}
-
-fn deal_block(unit: u32, rows: u32, blocks: u32) -> vec2u {
-    return vec2u(divide_u32(unit, blocks), remainder_u32(unit, blocks));
-}
-
 fn load(row: u32, block: u32, row_blocks_1: u32) -> Block {
     let at = row * row_blocks_1 + block;
-    let group = at / 2u;
+    let group = at >> args.group_shift;
     {
         let shift = group % 2u * 16u;
         let pair = ((weight_scales[args.weight_scales_offset + group / 2u] >> shift) & 0xffffu) | ((weight_biases[args.weight_biases_offset + group / 2u] >> shift) << 16u);
@@ -70,23 +58,33 @@ fn load_block(row: u32, block: u32) -> Block {
     return load(min(row, args.weight_rows - 1u), min(block, args.row_blocks - 1u), args.row_blocks);
 }
 
+fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
+    return values;
+}
+
 fn load_x(token: u32, quad: u32) -> vec4f {
-    let start = min(token, args.tokens - 1u) * args.x_stride;
-    return x[args.x_offset + start + quad];
+    let inside = quad;
+    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+    return inputs;
 }
 
 fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
-fn raised_nibbles(word: u32, shifts: vec4u) -> vec4f {
+fn raised_codes(word: u32, shifts: vec4u) -> vec4f {
     let left = vec4u(word) << (max(shifts, vec4u(19u)) - shifts);
     let placed = left >> (max(shifts, vec4u(19u)) - 19u);
     return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(0x41800000u));
 }
 
+fn raised_quad(words: vec4u, quad: u32) -> vec4f {
+    let first = 4u * quad;
+    return raised_codes(words[first / 8u], (vec4u(0u, 1u, 2u, 3u) + first % 8u) * 4u);
+}
+
 fn codes(block: Block, quad: u32) -> vec4f {
-    return raised_nibbles(block.words[quad / 2u], vec4u(0u, 4u, 8u, 12u) + quad % 2u * 16u);
+    return raised_quad(block.words, quad);
 }
 
 fn block_codes(block: Block, quad: u32) -> vec4f {
@@ -153,9 +151,14 @@ fn add_blocks(sums: array<f32, 1>, blocks: array<Block, 1>, token: u32, block: u
     return products;
 }
 
+fn scale_by_row(value: f32, row: u32) -> f32 {
+    return value;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        y[args.y_offset + token * args.y_stride + row] = sum * args.multiplier;
+        let product = scale_by_row(sum, row);
+        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
     }
 }
 
@@ -166,7 +169,7 @@ fn main(
 ) {
     let first_row = group.x * 1u * 4u;
     let first_token = group.y * 1u;
-    let share = deal_block(thread, 4u, 64u);
+    let share = vec2u(thread % 4u, thread / 4u);
     let lane = share.x;
     let slice = share.y;
     var sums: array<array<f32, 1>, 1>;

@@ -2,8 +2,8 @@
 //
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   BIASED=false
+//   BITS=4
 //   DEPTH=1
-//   FLOAT=2
 //   FORMAT=2
 //   IN_F16=false
 //   LANES=4
@@ -40,20 +40,6 @@ struct Arguments {
 
 var<workgroup> slice_sums: array<f32, 260>;
 
-fn remainder_u32(a: u32, b: u32) -> u32 {
-    let divisor = select(b, u32(1u), b == u32(0u));
-    return a - a / divisor * divisor;
-}
-
-fn divide_u32(a: u32, b: u32) -> u32 {
-    let divisor = select(b, u32(1u), b == u32(0u));
-    return a / divisor;
-}
-
-fn deal_block(unit: u32, rows: u32, blocks: u32) -> vec2u {
-    return vec2u(remainder_u32(unit, rows), divide_u32(unit, rows));
-}
-
 fn load(row: u32, block: u32, row_blocks_1: u32) -> Block {
     let column = row / 64u * row_blocks_1 + block;
     return Block(weight_data[args.weight_data_offset + column * 64u + row % 64u], weight_scales[args.weight_scales_offset + column / 2u * 64u + row % 64u]);
@@ -63,23 +49,28 @@ fn load_block(row: u32, block: u32) -> Block {
     return load(min(row, args.weight_rows - 1u), min(block, args.row_blocks - 1u), args.row_blocks);
 }
 
+fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
+    return values;
+}
+
 fn load_x(token: u32, quad: u32) -> vec4f {
-    let start = min(token, args.tokens - 1u) * args.x_stride;
-    return x[args.x_offset + start + quad];
+    let inside = quad;
+    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+    return inputs;
 }
 
 fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
     return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 
-fn raised_nibbles(word: u32, shifts: vec4u) -> vec4f {
+fn raised_codes(word: u32, shifts: vec4u) -> vec4f {
     let left = vec4u(word) << (max(shifts, vec4u(19u)) - shifts);
     let placed = left >> (max(shifts, vec4u(19u)) - 19u);
     return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(0x41800000u));
 }
 
 fn codes(block: Block, quad: u32) -> vec4f {
-    return raised_nibbles(block.words[quad % 4u], vec4u(0u, 16u, 4u, 20u) + quad / 4u * 8u);
+    return raised_codes(block.words[quad % 4u], vec4u(0u, 16u, 4u, 20u) + quad / 4u * 8u);
 }
 
 fn block_codes(block: Block, quad: u32) -> vec4f {
@@ -150,9 +141,14 @@ fn add_blocks(sums: array<f32, 1>, blocks: array<Block, 1>, token: u32, block: u
     return products;
 }
 
+fn scale_by_row(value: f32, row: u32) -> f32 {
+    return value;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        y[args.y_offset + token * args.y_stride + row] = sum * args.multiplier;
+        let product = scale_by_row(sum, row);
+        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
     }
 }
 
@@ -163,7 +159,7 @@ fn main(
 ) {
     let first_row = group.x * 1u * 4u;
     let first_token = group.y * 1u;
-    let share = deal_block(thread, 4u, 64u);
+    let share = vec2u(thread % 4u, thread / 4u);
     let lane = share.x;
     let slice = share.y;
     var sums: array<array<f32, 1>, 1>;

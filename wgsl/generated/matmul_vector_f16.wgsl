@@ -56,9 +56,14 @@ fn load_block(row: u32, block: u32) -> vec4u {
     return load(min(row, args.weight_rows - 1u), min(block, args.row_blocks - 1u), args.row_blocks);
 }
 
+fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
+    return values;
+}
+
 fn load_x(token: u32, quad: u32) -> vec4f {
-    let start = min(token, args.tokens - 1u) * args.x_stride;
-    return x[args.x_offset + start + quad];
+    let inside = quad;
+    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+    return inputs;
 }
 
 fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
@@ -98,9 +103,14 @@ fn add_blocks(sums: array<f32, 2>, blocks: array<vec4u, 2>, token: u32, block: u
     return products;
 }
 
+fn scale_by_row(value: f32, row: u32) -> f32 {
+    return value;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        y[args.y_offset + token * args.y_stride + row] = sum * args.multiplier;
+        let product = scale_by_row(sum, row);
+        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
     }
 }
 

@@ -2,9 +2,15 @@
 //
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   ADDS=true
+//   BIASED=false
+//   GATED=false
 //   HELD=1
+//   INDEXED=false
+//   LAYER_SCALED=false
 //   NORMS=true
 //   OUT_F16=false
+//   SCALED=false
+//   SHIFTED=false
 //   SUBGROUP=0
 //   TEAM=256
 //   THREADS=256
@@ -33,8 +39,13 @@ struct Arguments {
 
 var<workgroup> run_totals: array<vec4f, 256>;
 
-fn summed(row: u32, quad: u32) -> vec4f {
-    return x[args.x_offset + row * args.x_stride + quad] + residual[args.residual_offset + row * args.residual_stride + quad];
+fn branch(row: u32, index: u32, quad: u32) -> vec4f {
+    var value = residual[args.residual_offset + row * args.residual_stride + quad];
+    return value;
+}
+
+fn summed(row: u32, index: u32, quad: u32) -> vec4f {
+    return x[args.x_offset + row * args.x_stride + quad] + branch(row, index, quad);
 }
 
 fn weighted(value: vec4f, quad: u32) -> vec4f {
@@ -80,6 +91,11 @@ fn team_sum(value: vec4f, thread: u32) -> vec4f {
     return team_reduce(value, thread, false);
 }
 
+fn modulated(normed: vec4f, index: u32, quad: u32) -> vec4f {
+    var value = normed;
+    return value;
+}
+
 @compute @workgroup_size(256, 1, 1)
 fn main(
     @builtin(workgroup_id) group: vec3u,
@@ -88,9 +104,10 @@ fn main(
     let row = group.x * 1u + thread / 256u;
     let quads = select(0u, (args.width + 3u) / 4u, row < args.rows);
     let first = thread % 256u;
+    let index = 0u;
     var held: array<vec4f, 1>;
     if first + 0u < quads {
-        held[0] = summed(row, first + 0u);
+        held[0] = summed(row, index, first + 0u);
     }
     var squares = 0.0f;
     {
@@ -103,17 +120,17 @@ fn main(
         }
     }
     for (var quad = first + 256u; quad < quads; quad += 256u) {
-        let value = summed(row, quad);
+        let value = summed(row, index, quad);
         squares += dot(value, value);
         x[args.x_offset + row * args.x_stride + quad] = value;
     }
     {
         let factor = args.scale * inverseSqrt(team_sum(vec4f(squares), thread).x / f32(args.width) + args.epsilon);
         if first + 0u < quads {
-            out[args.out_offset + row * args.out_stride + first + 0u] = held[0] * factor;
+            out[args.out_offset + row * args.out_stride + first + 0u] = modulated(held[0] * factor, index, first + 0u);
         }
         for (var quad = first + 256u; quad < quads; quad += 256u) {
-            out[args.out_offset + row * args.out_stride + quad] = weighted(x[args.x_offset + row * args.x_stride + quad], quad) * factor;
+            out[args.out_offset + row * args.out_stride + quad] = modulated(weighted(x[args.x_offset + row * args.x_stride + quad], quad) * factor, index, quad);
         }
     }
 }

@@ -13,35 +13,41 @@
 //   WEIGHTED=true
 //   WIDTH=128
 
+struct Share {
+    head: vec3u,
+    quad: u32,
+    place: u32,
+    inside: bool,
+}
+
 struct Arguments {
+    table_offset: u32,
     x_offset: u32,
     weight_offset: u32,
-    table_offset: u32,
     out_offset: u32,
-    counts_x: u32,
-    counts_y: u32,
-    counts_z: u32,
+    tokens: u32,
+    table_rows: u32,
+    nan: f32,
+    heads: u32,
     x_strides_x: u32,
     x_strides_y: u32,
     x_strides_z: u32,
     out_strides_x: u32,
     out_strides_y: u32,
     out_strides_z: u32,
-    table_rows: u32,
     epsilon: f32,
     scale: f32,
-    nan: f32,
 }
 
 @group(0) @binding(0) var<uniform> args: Arguments;
 
-@group(0) @binding(1) var<storage, read> x: array<vec4f>;
-@group(0) @binding(2) var<storage, read> weight: array<vec4f>;
-@group(0) @binding(3) var<storage, read> table: array<vec2f>;
+@group(0) @binding(1) var<storage, read> table: array<vec2f>;
+@group(0) @binding(2) var<storage, read> x: array<vec4f>;
+@group(0) @binding(3) var<storage, read> weight: array<vec4f>;
 @group(0) @binding(4) var<storage, read_write> out: array<vec4f>;
 
+var<workgroup> exchange: array<vec4f, 128>;
 var<workgroup> run_totals: array<vec4f, 128>;
-var<workgroup> heads: array<vec4f, 128>;
 
 fn divide_u32(a: u32, b: u32) -> u32 {
     let divisor = select(b, u32(1u), b == u32(0u));
@@ -51,6 +57,18 @@ fn divide_u32(a: u32, b: u32) -> u32 {
 fn remainder_u32(a: u32, b: u32) -> u32 {
     let divisor = select(b, u32(1u), b == u32(0u));
     return a - a / divisor * divisor;
+}
+
+fn share_of(sequence: u32, group: u32, heads_1: u32, thread: u32) -> Share {
+    let unit = group * 4u + thread / 32u;
+    let token = divide_u32(unit, heads_1);
+    let quad = thread % 32u;
+    let place = token;
+    return Share(vec3u(sequence, min(token, args.tokens - 1u), remainder_u32(unit, heads_1)), min(quad, 31u), place, token < args.tokens && quad < 32u);
+}
+
+fn index_of(share: Share, strides: vec3u) -> u32 {
+    return dot(share.head, strides) + share.quad;
 }
 
 fn combine(a: vec4f, b: vec4f, maximum: bool) -> vec4f {
@@ -92,17 +110,21 @@ fn team_sum(value: vec4f, thread: u32) -> vec4f {
     return team_reduce(value, thread, false);
 }
 
-fn turn(value: vec4f, place: u32, thread: u32) -> vec4f {
-    heads[thread] = value;
+fn normed(value: vec4f, epsilon_1: f32, thread: u32) -> vec4f {
+    return value * inverseSqrt(team_sum(vec4f(dot(value, value)), thread).x / 128.0f + epsilon_1);
+}
+
+fn turned(value: vec4f, place: u32, thread: u32) -> vec4f {
+    exchange[thread] = value;
     workgroupBarrier();
-    var turned = value;
+    var result = value;
     {
         let j = thread % 32u * 4u + 0u;
         if j < 128u {
             let partner = (j + 64u) % 128u;
             let angle = table[args.table_offset + min(place, args.table_rows - 1u) * 64u + j % 64u];
-            let other = heads[thread - thread % 32u + partner / 4u][partner % 4u];
-            turned.x = value.x * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            let other = exchange[thread - thread % 32u + partner / 4u][partner % 4u];
+            result.x = value.x * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -110,8 +132,8 @@ fn turn(value: vec4f, place: u32, thread: u32) -> vec4f {
         if j < 128u {
             let partner = (j + 64u) % 128u;
             let angle = table[args.table_offset + min(place, args.table_rows - 1u) * 64u + j % 64u];
-            let other = heads[thread - thread % 32u + partner / 4u][partner % 4u];
-            turned.y = value.y * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            let other = exchange[thread - thread % 32u + partner / 4u][partner % 4u];
+            result.y = value.y * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -119,8 +141,8 @@ fn turn(value: vec4f, place: u32, thread: u32) -> vec4f {
         if j < 128u {
             let partner = (j + 64u) % 128u;
             let angle = table[args.table_offset + min(place, args.table_rows - 1u) * 64u + j % 64u];
-            let other = heads[thread - thread % 32u + partner / 4u][partner % 4u];
-            turned.z = value.z * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            let other = exchange[thread - thread % 32u + partner / 4u][partner % 4u];
+            result.z = value.z * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
     {
@@ -128,11 +150,11 @@ fn turn(value: vec4f, place: u32, thread: u32) -> vec4f {
         if j < 128u {
             let partner = (j + 64u) % 128u;
             let angle = table[args.table_offset + min(place, args.table_rows - 1u) * 64u + j % 64u];
-            let other = heads[thread - thread % 32u + partner / 4u][partner % 4u];
-            turned.w = value.w * angle.x + other * select(angle.y, -angle.y, j < 64u);
+            let other = exchange[thread - thread % 32u + partner / 4u][partner % 4u];
+            result.w = value.w * angle.x + other * select(angle.y, -angle.y, j < 64u);
         }
     }
-    return select(vec4f(args.nan), turned, vec4<bool>(place < args.table_rows));
+    return select(vec4f(args.nan), result, vec4<bool>(place < args.table_rows));
 }
 
 @compute @workgroup_size(128, 1, 1)
@@ -140,20 +162,16 @@ fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let unit = group.x * 4u + thread / 32u;
-    let head = vec3u(group.y, divide_u32(unit, args.counts_z), remainder_u32(unit, args.counts_z));
-    let quad = thread % 32u;
-    let inside = head.y < args.counts_y && quad < 32u;
-    let place = head.y;
+    let share = share_of(group.y, group.x, args.heads, thread);
     var value = vec4f();
-    if inside {
-        value = x[args.x_offset + dot(head, vec3u(args.x_strides_x, args.x_strides_y, args.x_strides_z)) + quad];
+    if share.inside {
+        value = x[args.x_offset + index_of(share, vec3u(args.x_strides_x, args.x_strides_y, args.x_strides_z))];
     }
-    let factors = args.scale * weight[args.weight_offset + min(quad, 31u)];
-    value = value * inverseSqrt(team_sum(vec4f(dot(value, value)), thread).x / 128.0f + args.epsilon);
+    let factors = args.scale * weight[args.weight_offset + share.quad];
+    value = normed(value, args.epsilon, thread);
     value *= factors;
-    value = turn(value, place, thread);
-    if inside {
-        out[args.out_offset + dot(head, vec3u(args.out_strides_x, args.out_strides_y, args.out_strides_z)) + quad] = value;
+    value = turned(value, share.place, thread);
+    if share.inside {
+        out[args.out_offset + index_of(share, vec3u(args.out_strides_x, args.out_strides_y, args.out_strides_z))] = value;
     }
 }
