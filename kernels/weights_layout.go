@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/quant"
 )
 
@@ -80,16 +81,13 @@ func padRows(data []byte, rows, rowBytes int) []byte {
 // widenRungs gives each 5-bit rung of a quant.Q4TiledP matrix a byte, and each row whole words.
 // That is 2 % more memory, and saves a load for every block.
 func widenRungs(m quant.Matrix) []byte {
-	const rungBits = 5
-	rungs, tight := m.Cols/m.Format.Group(), len(m.Scales)/m.Rows
-	rowBytes := roundUp(rungs, 4)
+	groups := m.Cols / m.Format.Group()
+	rowBytes := roundUp(groups, 4)
 	wide := make([]byte, m.Rows*rowBytes)
 	for row := range m.Rows {
-		stream := m.Scales[row*tight:]
-		for i := range rungs {
-			first, last := i*rungBits, i*rungBits+rungBits-1
-			window := uint(stream[first/8]) | uint(stream[last/8])<<8
-			wide[row*rowBytes+i] = byte(window >> (first % 8) % (1 << rungBits))
+		tight := rungs.Row(m.Scales[row*rungs.Bytes(groups):])
+		for group := range groups {
+			wide[row*rowBytes+group] = byte(tight.At(group))
 		}
 	}
 	return wide

@@ -92,3 +92,23 @@ func TestScalesFollowWeightsOfUnevenSize(t *testing.T) {
 		}
 	}
 }
+
+func TestALadderMayReachPastTheRangeOfF32(t *testing.T) {
+	for _, test := range []struct {
+		low, step float32
+		rung      byte
+		want      float32
+	}{
+		{low: -155, step: 5, rung: 31, want: 1},
+		{low: 130, step: -8, rung: 16, want: 4},
+		{low: -120, step: 130, rung: 1, want: 1024},
+	} {
+		ladder, err := quant.Encode(quant.F16, []float32{test.low, test.step}, 1, 2)
+		require.NoError(t, err)
+		ones := slices.Repeat([]byte{0x99}, 16)
+		matrix := quant.Matrix{Format: quant.Q4TiledP, Rows: 1, Cols: 32, Data: ones, Ladders: ladder.Data, Scales: []byte{test.rung}}
+		weights, err := matrix.Decode()
+		require.NoError(t, err)
+		assert.Equal(t, slices.Repeat([]float32{test.want}, 32), weights, "%+v", test)
+	}
+}

@@ -4,55 +4,48 @@ import (
 	"math"
 
 	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/rungs"
 )
 
 // Q4TiledP's sizes.
 const (
 	ladderGroup = 32
 	ladderBytes = 4
-	rungBits    = 5
-	topRung     = 1<<rungBits - 1
 	zeroNibble  = 8
 )
 
 // ladder holds the scales among which the groups of a row choose.
-type ladder [topRung + 1]float32
+type ladder [rungs.Top + 1]float32
 
 // ladder multiplies its way up, as cortiq does. Its last bits differ from those of a power.
+// Where the start or the ratio is outside the range of f32 that would spoil every rung, so there it takes powers.
 func (m *Matrix) ladder(row int) (scales ladder) {
-	scales[0] = float32(math.Exp2(float64(f16At(m.Ladders, 2*row))))
-	ratio := float32(math.Exp2(float64(f16At(m.Ladders, 2*row+1))))
-	for rung := 1; rung <= topRung; rung++ {
+	const normalExponents = 126
+	low, step := float64(f16At(m.Ladders, 2*row)), float64(f16At(m.Ladders, 2*row+1))
+	if max(math.Abs(low), math.Abs(step)) > normalExponents {
+		for rung := range scales {
+			scales[rung] = float32(math.Exp2(low + float64(rung)*step))
+		}
+		return scales
+	}
+	scales[0] = float32(math.Exp2(low))
+	ratio := float32(math.Exp2(step))
+	for rung := 1; rung <= rungs.Top; rung++ {
 		scales[rung] = scales[rung-1] * ratio
 	}
 	return scales
 }
 
 // rungBytes returns the size of one row's rungs.
-func (m *Matrix) rungBytes() int { return (m.Cols/ladderGroup*rungBits + 7) / 8 }
+func (m *Matrix) rungBytes() int { return rungs.Bytes(m.Cols / ladderGroup) }
 
-func (m *Matrix) rungs(row int) rungs { return m.Scales[row*m.rungBytes():][:m.rungBytes()] }
-
-// rungs is a row's stream of 5-bit fields. A field lies in one byte or in two.
-type rungs []byte
-
-func (r rungs) at(group int) int {
-	first, last := group*rungBits, group*rungBits+rungBits-1
-	return (int(r[first/8]) | int(r[last/8])<<8) >> (first % 8) & topRung
-}
-
-// set needs the field to be zero.
-func (r rungs) set(group, rung int) {
-	first, last := group*rungBits, group*rungBits+rungBits-1
-	r[first/8] |= byte(rung << (first % 8))
-	r[last/8] |= byte(rung << (first % 8) >> 8)
-}
+func (m *Matrix) rungRow(row int) rungs.Row { return m.Scales[row*m.rungBytes():][:m.rungBytes()] }
 
 func (m *Matrix) decodeLadderRow(dst []float32, row int) {
 	var values nibbleValues
-	scales, rungs, codes := m.ladder(row), m.rungs(row), m.dataRow(row)
+	scales, chosen, codes := m.ladder(row), m.rungRow(row), m.dataRow(row)
 	for group := range m.Cols / ladderGroup {
-		scale := scales[rungs.at(group)]
+		scale := scales[chosen.At(group)]
 		for code := range values {
 			values[code] = (codeSteps[code] - zeroNibble) * scale
 		}
@@ -81,9 +74,9 @@ func (m *Matrix) fitLadder(row int, weights []float32) (low, step float32, err e
 	low = setFloat(F16, m.Ladders, 2*row, min(least, most))
 
 	const maxRaises = 64
-	stepBits := half.F32ToF16(max(most-low, 0) / topRung)
+	stepBits := half.F32ToF16(max(most-low, 0) / rungs.Top)
 	for range maxRaises {
-		if stepBits != 0 && affineWeight(half.F16ToF32(stepBits), topRung, low) >= most {
+		if stepBits != 0 && affineWeight(half.F16ToF32(stepBits), rungs.Top, low) >= most {
 			break
 		}
 		stepBits++
@@ -97,13 +90,13 @@ func (m *Matrix) encodeLadderRow(row int, weights []float32) error {
 		return err
 	}
 	var nibbles [ladderGroup]byte
-	scales, rungs, codes := m.ladder(row), m.rungs(row), m.dataRow(row)
+	scales, chosen, codes := m.ladder(row), m.rungRow(row), m.dataRow(row)
 	for index := range m.Cols / ladderGroup {
 		group, rung := weights[index*ladderGroup:][:ladderGroup], 0
 		if exponent, live := idealExponent(group); live {
-			rung = scales.bestRungNear(nearestIn((exponent-low)/step, 0, topRung), group)
+			rung = scales.bestRungNear(nearestIn((exponent-low)/step, 0, rungs.Top), group)
 		}
-		rungs.set(index, rung)
+		chosen.Set(index, rung)
 		roundToNibbles(&nibbles, group, scales[rung])
 		packNibbles(codes[index*ladderGroup/2:][:ladderGroup/2], nibbles[:])
 	}
@@ -114,7 +107,7 @@ func (m *Matrix) encodeLadderRow(row int, weights []float32) error {
 func (l *ladder) bestRungNear(nominal int, weights []float32) (best int) {
 	var nibbles [ladderGroup]byte
 	leastError := float32(math.Inf(1))
-	for rung := max(nominal-2, 0); rung <= min(nominal+1, topRung); rung++ {
+	for rung := max(nominal-2, 0); rung <= min(nominal+1, rungs.Top); rung++ {
 		if squaredError := roundToNibbles(&nibbles, weights, l[rung]); squaredError < leastError {
 			best, leastError = rung, squaredError
 		}
