@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/quant"
 )
 
@@ -14,17 +15,19 @@ type weightRange struct {
 	refused bool // something overflows, or the format has more precision than f16
 	// Estimates of the sums of squares of the weights, and of what underflow takes from them.
 	signal, loss float64
+	// A few large groups can dominate the sums, so each group is also judged by itself.
+	groups, spoiltGroups int
 }
 
 const (
 	leastNormalF16 = 0x1p-14
 	underflowF16   = 0x1p-25 // the most that rounding takes from a subnormal
+	roundingF16    = 0x1p-11 // and from any other value, relative to it
 )
 
-// fitsF16 holds if underflow costs the matrix no more than rounding can.
+// fitsF16 holds if underflow costs the matrix, and most of its groups, no more than rounding can.
 func (r weightRange) fitsF16() bool {
-	const rounding = 0x1p-11
-	return !r.refused && r.loss <= rounding*rounding*r.signal
+	return !r.refused && r.loss <= roundingF16*roundingF16*r.signal && 2*r.spoiltGroups <= r.groups
 }
 
 func (r *weightRange) add(m quant.Matrix) {
@@ -79,10 +82,10 @@ func (r *weightRange) addAffine(scales, biases []byte, step int, widen func(uint
 
 // addLadders takes each row's greatest scale for overflow, and its least for underflow.
 func (r *weightRange) addLadders(ladders []byte) {
-	const topRung, maxCode, furthestCode = 31, 15, 8
+	const maxCode, furthestCode = 15, 8
 	for ; len(ladders) >= 4; ladders = ladders[4:] {
 		first := float64(half.F16ToF32(binary.LittleEndian.Uint16(ladders)))
-		last := first + topRung*float64(half.F16ToF32(binary.LittleEndian.Uint16(ladders[2:])))
+		last := first + rungs.Top*float64(half.F16ToF32(binary.LittleEndian.Uint16(ladders[2:])))
 		r.refused = r.refused || !(furthestCode*math.Exp2(max(first, last)) <= largestF16)
 		r.addGroup(math.Exp2(min(first, last)), maxCode)
 	}
@@ -96,4 +99,8 @@ func (r *weightRange) addGroup(scale, maxCode float64) {
 	}
 	r.signal += deviation * deviation
 	r.loss += lost * lost
+	r.groups++
+	if lost > roundingF16*deviation {
+		r.spoiltGroups++
+	}
 }

@@ -96,6 +96,15 @@ func TestConversionsThatAreRefused(t *testing.T) {
 	assert.Zero(t, device.Memory().Used)
 }
 
+func TestARefusalCountsRowsFromTheStartOfASplitMatrix(t *testing.T) {
+	const rows, cols = 130, 1024
+	device := testdevice.Restricted(t, "cpu", func(caps *hal.Capabilities) { caps.Limits.BindingBytes = 100 << 10 })
+	spoilt, err := quant.Encode(quant.F32, append(make([]float32, rows*cols-1), 1e30), rows, cols)
+	require.NoError(t, err)
+	_, err = kernels.NewWeightsAs(t.Context(), device, quant.Q8Row, spoilt)
+	assert.ErrorContains(t, err, "in the rows from 128: q8row matrix [2, 1024]: weight [1, 1023]")
+}
+
 func TestAScaleThatIsNaNSpoilsOnlyItsRow(t *testing.T) {
 	const tokens, rows, cols = 30, 4, 64
 	nan := []byte{0x00, 0x7e}
@@ -138,5 +147,26 @@ func TestWhichWeightsReachTheMatrixUnits(t *testing.T) {
 	} {
 		assert.Equal(t, want, runs(h100, matrix, cases.UsesMatrixUnits), "%+v", matrix)
 		assert.Equal(t, matrix == cases.Matrix{}, runs(apple, matrix, cases.UsesBF16), "only Affine4 is packed: %+v", matrix)
+	}
+}
+
+// In f16 nothing would be left of the other weights, and a token need not use the large one.
+func TestOneLargeWeightDoesNotHideThatTheRestUnderflow(t *testing.T) {
+	const rows, cols = 64, 256
+	m := maker{t, paper.Open(paper.H100())}
+	for size, want := range map[float32]bool{1e-7: false, 0.02: true} {
+		weights := gaussian(1, rows*cols)
+		for i := range weights {
+			weights[i] *= size
+		}
+		weights[0] = 1000
+		for _, format := range []quant.Format{quant.BF16, quant.Affine4, quant.Affine8} {
+			matrix, err := quant.Encode(format, weights, rows, cols)
+			require.NoError(t, err)
+			cmd := m.device.Commands()
+			kernels.MatMul(cmd, m.f32(8, rows), m.f32(8, cols), m.weights(matrix), kernels.MatMulOptions{})
+			assert.Equal(t, want, slices.ContainsFunc(cmd.Programs(), cases.UsesMatrixUnits), "%v of size %v", format, size)
+			cmd.Close()
+		}
 	}
 }

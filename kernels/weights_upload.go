@@ -33,9 +33,10 @@ func NewWeightsAs(ctx context.Context, device *hal.Device, format quant.Format, 
 
 // weightSource is a run of a matrix's rows, and where it goes.
 type weightSource struct {
-	matrix quant.Matrix
-	part   *weightPart
-	first  int // row within the part
+	matrix   quant.Matrix
+	from, to int
+	part     *weightPart
+	first    int // row within the part
 }
 
 func newWeights(ctx context.Context, device *hal.Device, matrices []quant.Matrix, target func(quant.Matrix) quant.Format) (*Weights, error) {
@@ -77,15 +78,12 @@ func (w *Weights) plan(matrices []quant.Matrix, target func(quant.Matrix) quant.
 		if maxRows == 0 {
 			return nil, errs.Unsupported("rows of %d weights are too long for the device to bind", m.Cols)
 		}
-		for first := 0; first < m.Rows; first += maxRows {
-			run, err := m.Slice(first, min(first+maxRows, m.Rows))
-			if err != nil {
-				return nil, err
-			}
-			part := w.partWithRoom(layout, maxRows-run.Rows)
-			sources = append(sources, weightSource{matrix: run, part: part, first: part.rows})
-			part.rows += run.Rows
-			w.rows += run.Rows
+		for from := 0; from < m.Rows; from += maxRows {
+			rows := min(maxRows, m.Rows-from)
+			part := w.partWithRoom(layout, maxRows-rows)
+			sources = append(sources, weightSource{matrix: m, from: from, to: from + rows, part: part, first: part.rows})
+			part.rows += rows
+			w.rows += rows
 		}
 	}
 	return sources, nil
@@ -110,18 +108,18 @@ const uploadBytes = 2 << 20
 func (w *Weights) fill(ctx context.Context, sources []weightSource) error {
 	checksRange := len(w.device.Capabilities().Matrices) > 0
 	for _, source := range sources {
-		part, m := source.part, source.matrix
+		part := source.part
 		step := roundUp(max(1, uploadBytes/part.rowBytes()), tileRows)
 		var magnitudes weightRange
-		for first := 0; first < m.Rows; first += step {
-			rows, err := part.convert(m, first, min(first+step, m.Rows))
+		for from := source.from; from < source.to; from += step {
+			rows, err := part.convert(source.matrix, from, min(from+step, source.to))
 			if err != nil {
 				return err
 			}
 			if checksRange {
 				magnitudes.add(rows)
 			}
-			if err := part.write(ctx, w.device, source.first+first, rows); err != nil {
+			if err := part.write(ctx, w.device, source.first+from-source.from, rows); err != nil {
 				return err
 			}
 		}
