@@ -109,10 +109,3 @@ func softmax(scores []float32) {
 	}
 	scaleRow(scores, scores, float32(1/total), nil)
 }
-
-// addScaled adds factor · values, which may be nil or longer, to sums.
-func addScaled(sums []float32, factor float32, values []float32) {
-	for i, value := range values[:min(len(sums), len(values))] {
-		sums[i] += factor * value
-	}
-}

@@ -60,9 +60,3 @@ func (e embedding) onHost(host hal.Host) {
 		}
 	})
 }
-
-func fill(values []float32, value float32) {
-	for i := range values {
-		values[i] = value
-	}
-}

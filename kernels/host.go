@@ -49,20 +49,3 @@ func (f floats) store(at int, values []float32) {
 func headStart(t hal.Tensor, sequence, token, head int) int {
 	return sequence*t.Stride(0) + token*t.Stride(1) + head*t.Stride(2)
 }
-
-// dot sums in four chains, which is faster and rounds less than one.
-func dot(a, b []float32) float32 {
-	var s0, s1, s2, s3 float32
-	b = b[:len(a)]
-	for len(a) >= 4 && len(b) >= 4 {
-		s0 += a[0] * b[0]
-		s1 += a[1] * b[1]
-		s2 += a[2] * b[2]
-		s3 += a[3] * b[3]
-		a, b = a[4:], b[4:]
-	}
-	for i, value := range a {
-		s0 += value * b[i]
-	}
-	return (s0 + s1) + (s2 + s3)
-}

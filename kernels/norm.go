@@ -1,12 +1,9 @@
 package kernels
 
-import (
-	"math"
-
-	"github.com/weft/weft/hal"
-)
+import "github.com/weft/weft/hal"
 
 // NormOptions describes an RMS norm: Scale · x/√(mean(x²) + Epsilon) ⊙ Weight, over the last axis.
+// A GPU sums the squares in f32, so there a row whose Euclidean norm passes 1.8e19 gives zeros.
 type NormOptions struct {
 	Weight  hal.Tensor // F32 [width], used as stored; optional
 	Epsilon float32
@@ -46,20 +43,11 @@ func (o *op) checkNormOptions(out hal.Tensor, options NormOptions) {
 	o.finite("Scale", options.Scale, anyFloat)
 }
 
-func inverseRMS(values []float32, epsilon float32) float32 {
-	squares := 0.0
-	for _, value := range values {
-		squares += float64(value) * float64(value)
-	}
-	return float32(1 / math.Sqrt(squares/float64(len(values))+float64(epsilon)))
-}
-
-// scaleRow sets out = factor · values ⊙ weight, where weight may be nil.
-func scaleRow(out, values []float32, factor float32, weight []float32) {
-	for i, value := range values {
-		out[i] = value * factor
-		if weight != nil {
-			out[i] *= weight[i]
-		}
-	}
+// normTeams gives each row of x a team that keeps it in registers, as far as they reach. It adds to the given constants.
+func (o *op) normTeams(x hal.Tensor, constants named) (all named, grid []int) {
+	const maxHeld = 8
+	quads, threads := x.Dim(1)/quad, o.maxThreads()
+	team := min(ceilPower(quads), threads)
+	constants["HELD"] = min(ceilDiv(quads, team), maxHeld)
+	return o.teamConstants(threads, team, constants), []int{ceilDiv(x.Dim(0), threads/team)}
 }

@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"math"
-
-	"github.com/weft/weft/hal"
-)
+import "github.com/weft/weft/hal"
 
 // NormGate records out = norm(x) ⊙ silu(z), with silu(z) = z/(1 + e^−z). The gate takes no part in the norm.
 //
@@ -34,19 +30,14 @@ type normGate struct {
 }
 
 func (o *op) dispatchNormGate(n normGate) {
-	const maxHeld = 8
-	rows, quads, threads := n.x.Dim(0), n.x.Dim(1)/quad, o.maxThreads()
-	team := min(ceilPower(quads), threads)
-	constants := o.teamConstants(threads, team, named{
-		"WEIGHTED": !n.Weight.IsZero(), "OUT_F16": isF16(n.out), "HELD": min(ceilDiv(quads, team), maxHeld),
-	})
+	constants, grid := o.normTeams(n.x, named{"WEIGHTED": !n.Weight.IsZero(), "OUT_F16": isF16(n.out)})
 	o.cmd.Dispatch(hal.Dispatch{
 		Program: bothForms("norm_gate.wgsl", constants, n.onHost),
-		Grid:    []int{ceilDiv(rows, threads/team)},
+		Grid:    grid,
 		In:      tensors{"x": n.x, "z": n.z, "weight": n.Weight},
 		Out:     tensors{"out": n.out},
 		Params: named{
-			"rows": rows, "width": n.width, "epsilon": n.Epsilon, "scale": n.Scale,
+			"rows": n.x.Dim(0), "width": n.width, "epsilon": n.Epsilon, "scale": n.Scale,
 			"x_stride": stride(n.x, 0, quad), "z_stride": stride(n.z, 0, quad), "out_stride": stride(n.out, 0, quad),
 		},
 	})
@@ -66,5 +57,3 @@ func (n normGate) onHost(host hal.Host) {
 		}
 	})
 }
-
-func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }

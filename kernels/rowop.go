@@ -119,26 +119,22 @@ func lastIndex(table hal.Tensor) uint32 {
 }
 
 func (o *op) dispatchRowOp(r rowOp) {
-	const maxHeld = 8
-	rows, quads, threads := r.x.Dim(0), r.x.Dim(1)/quad, o.maxThreads()
-	team := min(ceilPower(quads), threads)
-	constants := o.teamConstants(threads, team, named{
+	constants, grid := o.normTeams(r.x, named{
 		"ADDS": r.adds, "NORMS": r.norms, "WEIGHTED": !r.Norm.Weight.IsZero(), "OUT_F16": isF16(r.out),
 		"BIASED": !r.Bias.IsZero(), "LAYER_SCALED": !r.LayerScale.IsZero(), "INDEXED": !r.Index.IsZero(),
 		"GATED": !r.Gate.IsZero(), "SCALED": !r.Scale.IsZero(), "SHIFTED": !r.Shift.IsZero(),
-		"HELD": min(ceilDiv(quads, team), maxHeld),
 	})
 	table := func(t hal.Tensor) []int { return []int{int(lastIndex(t)), stride(t, -2, quad)} }
 	d := hal.Dispatch{
 		Program: bothForms("norm.wgsl", constants, r.onHost),
-		Grid:    []int{ceilDiv(rows, threads/team)},
+		Grid:    grid,
 		In: tensors{
 			"x": r.x, "residual": r.y, "weight": r.Norm.Weight, "bias": r.Bias, "layer_scale": r.LayerScale,
 			"gates": r.Gate, "scales": r.Scale, "shifts": r.Shift, "indices": r.Index,
 		},
 		Out: tensors{"out": r.out},
 		Params: named{
-			"rows": rows, "width": r.width, "epsilon": r.Norm.Epsilon, "scale": r.Norm.Scale, "nan": nan(),
+			"rows": r.x.Dim(0), "width": r.width, "epsilon": r.Norm.Epsilon, "scale": r.Norm.Scale, "nan": nan(),
 			"x_stride": stride(r.x, 0, quad), "residual_stride": stride(r.y, 0, quad), "out_stride": stride(r.out, 0, quad),
 			"index_stride": stride(r.Index, 0, 1), "gate_table": table(r.Gate), "scale_table": table(r.Scale), "shift_table": table(r.Shift),
 		},
@@ -188,12 +184,5 @@ func (r rowOp) entriesOf(host hal.Host, table hal.Tensor) func(row int) []float3
 		missing := make([]float32, r.width)
 		fill(missing, nan())
 		return missing
-	}
-}
-
-// multiplyBy multiplies values by offset + factors, which may be longer. Nil factors change nothing.
-func multiplyBy(values []float32, offset float32, factors []float32) {
-	for i, factor := range factors[:min(len(values), len(factors))] {
-		values[i] *= offset + factor
 	}
 }

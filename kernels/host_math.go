@@ -1,0 +1,62 @@
+package kernels
+
+import "math"
+
+// Arithmetic that the CPU forms of several operations share.
+
+func fill(values []float32, value float32) {
+	for i := range values {
+		values[i] = value
+	}
+}
+
+// dot sums in four chains, which is faster and rounds less than one.
+func dot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	b = b[:len(a)]
+	for len(a) >= 4 && len(b) >= 4 {
+		s0 += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+		a, b = a[4:], b[4:]
+	}
+	for i, value := range a {
+		s0 += value * b[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// addScaled adds factor · values, which may be nil or longer, to sums.
+func addScaled(sums []float32, factor float32, values []float32) {
+	for i, value := range values[:min(len(sums), len(values))] {
+		sums[i] += factor * value
+	}
+}
+
+// multiplyBy multiplies values by offset + factors, which may be longer. Nil factors change nothing.
+func multiplyBy(values []float32, offset float32, factors []float32) {
+	for i, factor := range factors[:min(len(values), len(factors))] {
+		values[i] *= offset + factor
+	}
+}
+
+// scaleRow sets out = factor · values ⊙ weight, where weight may be nil.
+func scaleRow(out, values []float32, factor float32, weight []float32) {
+	for i, value := range values {
+		out[i] = value * factor
+		if weight != nil {
+			out[i] *= weight[i]
+		}
+	}
+}
+
+func inverseRMS(values []float32, epsilon float32) float32 {
+	squares := 0.0
+	for _, value := range values {
+		squares += float64(value) * float64(value)
+	}
+	return float32(1 / math.Sqrt(squares/float64(len(values))+float64(epsilon)))
+}
+
+func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
