@@ -70,9 +70,9 @@ type ScanOptions struct {
 // MaxScanRank, and P and N are at most MaxScanWidth. The tensors may be any
 // views, in one arena or each in a buffer of its own.
 //
-// One token with a State takes one launch. Longer inputs are cut into segments
-// that run side by side, on matrix units where the device has them. Whatever B and L are,
-// scratch memory stays within 128 MiB, as long as one sequence's state is under 16 MiB.
+// One token with a State takes one launch, at least for P and N up to 128. Longer inputs are
+// cut into segments that run side by side, on matrix units where the device has them. Whatever
+// B and L are, scratch memory stays within 128 MiB, as long as one sequence's state is under 16 MiB.
 func MIMOScan(cmd *hal.Commands, y hal.Tensor, inputs ScanInputs, weights ScanWeights, options ScanOptions) {
 	s := scan{y: y, ScanInputs: inputs, ScanWeights: weights, ScanOptions: options}
 	s.Lengths = slices.Clone(s.Lengths)

@@ -71,11 +71,11 @@ func (o *op) scanStep(s scan) bool {
 	for threads > team && workgroupBytes(threads) > o.caps.Limits.WorkgroupBytes {
 		threads /= 2
 	}
-	if s.tokens() > 1 || s.Lengths != nil || !s.hasState() ||
+	most := s.sequencesPerStep(o.caps)
+	if s.tokens() > 1 || s.Lengths != nil || !s.hasState() || most == 0 ||
 		s.stateWidth() > maxColumns*team || workgroupBytes(threads) > o.caps.Limits.WorkgroupBytes {
 		return false
 	}
-	most := s.bindableSequences(o.caps)
 	for first := 0; first < s.batch(); first += most {
 		piece := s.ofSequences(first, min(first+most, s.batch()))
 		o.cmd.Dispatch(piece.bind(hal.Dispatch{

@@ -54,6 +54,15 @@ func TestScanScratchIsBounded(t *testing.T) {
 				return m.f32(shape...).Transpose(0, last)
 			})
 		},
+		"a step from a long sequence with its heads first": func(m maker) cases.ScanCall {
+			call := m.emptyScan(layer(2), 1)
+			call.Inputs.X = m.f32(2, 32, 200_000, 64).Transpose(1, 2).Slice(1, 7, 8)
+			return call
+		},
+		"a step from the ends of many prompts": func(m maker) cases.ScanCall {
+			narrow := kernels.ScanShape{Sequences: 3000, Heads: 3, HeadWidth: 16, StateWidth: 24, Angles: 12, Rank: 2}
+			return m.emptyScan(narrow, 400).Slice(1, 399, 400)
+		},
 	}
 	for _, described := range paper.All() {
 		caps := described.Capabilities
@@ -203,9 +212,14 @@ func TestScanStatesRefuseBadShapes(t *testing.T) {
 
 	state, phaseless := m.emptyScanState(smallScan), m.emptyScanState(smallScan)
 	phaseless.Phase = hal.Tensor{}
-	for name, to := range map[string]kernels.ScanState{"no state": {}, "no Phase": phaseless, "fewer sequences": m.emptyScanState(smallScan).Slice(0, 1)} {
+	rounded := m.emptyScanState(smallScan)
+	rounded.Key = m.f16(state.Key.Shape()...)
+	for name, to := range map[string]kernels.ScanState{
+		"no state": {}, "no Phase": phaseless, "fewer sequences": m.emptyScanState(smallScan).Slice(0, 1), "f16": rounded,
+	} {
 		cmd := m.device.Commands()
 		kernels.CopyScanState(cmd, to, state)
 		assert.ErrorIs(t, cmd.Err(), hal.ErrInvalid, name)
+		assert.ErrorContains(t, cmd.Err(), "CopyScanState: to.", name)
 	}
 }

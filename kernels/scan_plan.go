@@ -101,6 +101,22 @@ func (s scan) bindableSequences(caps hal.Capabilities) int {
 	return min(s.bindableAlong(0, caps), bindableRows(s.State.parts(), 0, bindable(caps)))
 }
 
+// sequencesPerStep returns how many sequences one launch of scan/step.wgsl takes, or 0 if even one spans too much.
+func (s scan) sequencesPerStep(caps hal.Capabilities) int {
+	const stepTensors, gatheredShare = 20, 16
+	bytes := bindable(caps)
+	if caps.Limits.Slots < stepTensors {
+		// hal gathers the inputs with their gaps, and they must fit one binding and the bound on scratch memory.
+		bytes = min(bytes, scanTokenBytes) / gatheredShare
+	}
+	for _, t := range s.perToken() {
+		if t.Slice(0, 0, 1).Span() > bytes {
+			return 0
+		}
+	}
+	return min(s.bindableSequences(caps), bindableRows(s.perToken(), 0, bytes/2))
+}
+
 func bindableRows(all []*hal.Tensor, axis, bytes int) int {
 	rows := math.MaxInt32
 	for _, t := range all {

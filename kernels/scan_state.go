@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/hal"
-	"github.com/weft/weft/internal/errs"
 )
 
 // ScanState is what a MIMO scan keeps of each sequence between calls. All zeros is a fresh sequence.
@@ -84,15 +83,20 @@ func (s ScanState) Close() error {
 
 // CopyScanState records to = from, for states of one shape. It forks a sequence, or takes one back to an earlier point.
 func CopyScanState(cmd *hal.Commands, to, from ScanState) {
-	if to.Phase.IsZero() != from.Phase.IsZero() {
-		cmd.Fail(errs.Invalid("CopyScanState: only one of the states has a Phase"))
+	copyPart := func(name string, dtype hal.DType, to, from hal.Tensor) {
+		record(cmd, "CopyScanState", func(o *op) {
+			o.tensor("to."+name, to, dtype)
+			o.tensor("from."+name, from, dtype)
+			o.shape("to."+name, to, from.Shape()...)
+			o.apartOrSame("to."+name, to, "from."+name, from)
+		}, func(*op) { Copy(cmd, to, from) })
 	}
-	if !from.Phase.IsZero() {
-		Copy(cmd, to.Phase, from.Phase)
+	if !to.Phase.IsZero() || !from.Phase.IsZero() {
+		copyPart("Phase", hal.U32, to.Phase, from.Phase)
 	}
-	Copy(cmd, to.Matrix, from.Matrix)
-	Copy(cmd, to.Key, from.Key)
-	Copy(cmd, to.X, from.X)
+	copyPart("Matrix", hal.F32, to.Matrix, from.Matrix)
+	copyPart("Key", hal.F32, to.Key, from.Key)
+	copyPart("X", hal.F32, to.X, from.X)
 }
 
 func (s *ScanState) parts() []*hal.Tensor { return []*hal.Tensor{&s.Phase, &s.Matrix, &s.Key, &s.X} }

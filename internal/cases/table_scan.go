@@ -88,6 +88,8 @@ var scans = family{
 		{"scan_products_past_f16", smallScan.over(70, sized(300, 300, 300))},
 		{"scan_below_f16", smallScan.over(70, sized(1e-8, 1e-8, 1e-8))},
 		{"scan_past_and_below_f16", smallScan.over(70, sized(1e7, 1e-7, 1))},
+		{"scan_largest_state", smallScan.over(70, sized(1e14, 1e14, 1e-28))},
+		{"scan_smallest_state", smallScan.over(70, sized(1, 1e-28, 1e28))},
 		{"scan_step_from_zero", smallScan.over(1, stateless)},
 		{"scan_step_saturated", smallScan.over(1, saturated, forgetting(math.Inf(-1)))},
 		{"scan_step_groups", smallScan.over(1, func(p *Scan) { p.Batch, p.Heads, p.Groups = 3, 6, 3 })},

@@ -120,6 +120,20 @@ func inArena(gap int) scanRecorder {
 	}
 }
 
+// withHeadsApart gives X and y so many floats from one head to the next, as a token of a long [B, H, L, P] has.
+func withHeadsApart(floats int) scanRecorder {
+	return func(cmd *hal.Commands, call cases.ScanCall) {
+		apart := func(t hal.Tensor) hal.Tensor {
+			return cmd.Scratch(hal.F32, t.Dim(0), t.Dim(2), floats/t.Dim(3), t.Dim(3)).Transpose(1, 2).Slice(1, 0, t.Dim(1))
+		}
+		x, y := call.Inputs.X, call.Y
+		call.Inputs.X, call.Y = apart(x), apart(y)
+		kernels.Copy(cmd, call.Inputs.X, x)
+		call.Record(cmd)
+		kernels.Copy(cmd, y, call.Y)
+	}
+}
+
 func TestScanFindsItsTensorsAnywhere(t *testing.T) {
 	const bindingBytes = 64 << 10
 	var table []cases.Case
@@ -136,6 +150,8 @@ func TestScanFindsItsTensorsAnywhere(t *testing.T) {
 		scanCase("long arena", 1, 900, inArena(0)),
 		scanCase("many entries", 50, 9, nil),
 		scanCase("many entries step", 400, 1, nil),
+		scanCase("heads apart", 2, 70, withHeadsApart(bindingBytes)),
+		scanCase("heads apart step", 2, 1, withHeadsApart(bindingBytes)),
 		changed(scanCase("long from zero", 2, 900, nil), func(p *cases.Scan) { p.State = false }),
 		changed(scanCase("long serial", 1, 900, nil), func(p *cases.Scan) { p.Serial = true }),
 		changed(scanCase("long heads first", 1, 900, nil), func(p *cases.Scan) { p.HeadsFirst = true }),
