@@ -65,8 +65,9 @@ fn main(@builtin(workgroup_id) group: vec3u, thread: Thread) {
     }
     sum = reduce(sum, thread, false);
 
-    // The sum is at least 1, unless the whole row is masked.
+    // The sum is 0 if the whole row is masked. max(sum, 1.0) would hide a NaN.
+    let divisor = select(sum, 1.0, sum == 0.0);
     for (var i = thread.index; i < width; i += THREADS) {
-        y[y_row + i] = exp(scale * (x[x_row + i] - top)) / max(sum, 1.0);
+        y[y_row + i] = exp(scale * (x[x_row + i] - top)) / divisor;
     }
 }

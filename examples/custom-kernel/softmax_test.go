@@ -94,6 +94,23 @@ func TestPortablePathOnDevicesWithSubgroups(t *testing.T) {
 	})
 }
 
+func TestNaNSpoilsItsRow(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		x, err := hal.FromSlice(t.Context(), device, hal.F32, []float32{1, float32(math.NaN()), 2}, 1, 3)
+		require.NoError(t, err)
+		defer x.Close()
+		cmd := device.Commands()
+		defer cmd.Close()
+		softmax(cmd, x, x, 1)
+		require.NoError(t, cmd.Run(t.Context()))
+		row, err := hal.Read[float32](t.Context(), x)
+		require.NoError(t, err)
+		for _, value := range row {
+			require.True(t, math.IsNaN(float64(value)), "the row is %v", row)
+		}
+	})
+}
+
 func TestBadArguments(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		x, err := device.NewTensor(hal.F32, 4, 4)
