@@ -185,40 +185,6 @@ func (t Tensor) Span() int {
 	return (last + 1) * t.dtype.Size()
 }
 
-// Overlaps reports whether two tensors may share a byte. Disjoint ranges of a
-// buffer do not overlap, and neither do disjoint columns of a panel.
-func (t Tensor) Overlaps(other Tensor) bool {
-	if t.buffer == nil || t.buffer != other.buffer {
-		return false
-	}
-	if t.offset >= other.offset+other.Span() || other.offset >= t.offset+t.Span() {
-		return false
-	}
-	return !t.interleaves(other) && !other.interleaves(t)
-}
-
-// interleaves reports whether other lies wholly in the gaps that one of t's strides leaves.
-func (t Tensor) interleaves(other Tensor) bool {
-	for _, stride := range t.strides {
-		pitch := stride * t.dtype.Size()
-		gap := ((other.offset-t.offset)%pitch + pitch) % pitch
-		if gap >= t.widthWithin(pitch) && gap+other.widthWithin(pitch) <= pitch {
-			return true
-		}
-	}
-	return false
-}
-
-// widthWithin returns the bytes that the tensor covers when addresses are taken modulo pitch.
-func (t Tensor) widthWithin(pitch int) int {
-	size := t.dtype.Size()
-	width := size
-	for axis, n := range t.shape {
-		width += (n - 1) * (t.strides[axis] * size % pitch)
-	}
-	return width
-}
-
 // Same reports whether two tensors are the same elements in the same order.
 func (t Tensor) Same(other Tensor) bool {
 	if t.buffer != other.buffer || t.offset != other.offset || t.dtype != other.dtype || !slices.Equal(t.shape, other.shape) {

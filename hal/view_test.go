@@ -215,6 +215,13 @@ func TestDisjointSlicesOfAPanelDoNotOverlap(t *testing.T) {
 	})
 }
 
+func TestHeadsOfAPaddedPanelDoNotOverlap(t *testing.T) {
+	heads := newArena(t).View(hal.F16, 0, []int{3, 2, 6}, []int{13, 6, 1})
+	require.NoError(t, heads.Err())
+	require.False(t, heads.Slice(2, 0, 2).Overlaps(heads.Slice(2, 2, 4)))
+	require.True(t, heads.Slice(2, 0, 3).Overlaps(heads.Slice(2, 2, 4)))
+}
+
 func TestViewAcceptsOnlyWhatFits(t *testing.T) {
 	parent := newArena(t).Slice(0, 6, 200)
 	checkProperty(t, func(t *rapid.T) {
