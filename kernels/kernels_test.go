@@ -171,6 +171,23 @@ func TestBadValuesOnTheDeviceGiveNaN(t *testing.T) {
 	})
 }
 
+func TestANormThatOverflowsIsNeverSilent(t *testing.T) {
+	onEach(t, func(t *testing.T, m maker) {
+		// A row of equal values has the norm 1, and silu(20) is 20 to eight digits.
+		x, z := m.floats(slices.Repeat([]float32{1e20}, 16), 1, 1, 16), m.floats(slices.Repeat([]float32{20}, 16), 1, 1, 16)
+		out, options := m.f32(1, 1, 16), kernels.NormOptions{Epsilon: 1e-6}
+		for name, record := range map[string]func(*hal.Commands){
+			"Norm":     func(c *hal.Commands) { kernels.Norm(c, out, x, options) },
+			"NormGate": func(c *hal.Commands) { kernels.NormGate(c, out, x, z, kernels.NormOptions{Scale: 0.05}) },
+			"Rotate":   func(c *hal.Commands) { kernels.Rotate(c, out, x, kernels.RotateOptions{Norm: &options}) },
+		} {
+			if got := m.run(out, record)[0]; !isNaN(got) {
+				assert.InDelta(t, 1, got, 1e-5, name)
+			}
+		}
+	})
+}
+
 func TestLlama3Scaling(t *testing.T) {
 	// Over 2π·100 positions these make 0.5, 2.5 and 5 turns: slowed, halfway between, and kept.
 	scaled := kernels.Rotary{0.005, 0.025, 0.05}.ScaleLlama3(8, 1, 4, 628)

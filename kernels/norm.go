@@ -3,7 +3,7 @@ package kernels
 import "github.com/weft/weft/hal"
 
 // NormOptions describes an RMS norm: Scale · x/√(mean(x²) + Epsilon) ⊙ Weight, over the last axis.
-// A GPU sums the squares in f32, so there a row whose Euclidean norm passes 1.8e19 gives zeros.
+// A GPU sums the squares in f32, so there a row whose Euclidean norm passes 1.8e19 gives NaN.
 type NormOptions struct {
 	Weight  hal.Tensor // F32 [width], used as stored; optional
 	Epsilon float32

@@ -1,6 +1,7 @@
 // The row op: x += gate · layer_scale · (residual + bias), then out = scale · (rms(x) · weight · (1 + scales) + shifts).
 // Either half may be absent, and so may any vector. A team takes one row.
 
+import package::lib::numbers::inverse_rms;
 import package::lib::team::{TEAM, THREADS, team_sum};
 import package::lib::types::Out;
 
@@ -107,7 +108,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
 
     @if(NORMS) {
-        let factor = scale * inverseSqrt(team_sum(vec4f(squares), thread).x / f32(width) + epsilon);
+        let factor = scale * inverse_rms(team_sum(vec4f(squares), thread), width, epsilon).x;
         @unroll for (var i = 0u; i < HELD; i++) {
             if first + i * TEAM < quads {
                 out[row * out_stride + first + i * TEAM] = vec4<Out>(modulated(held[i] * factor, index, first + i * TEAM));

@@ -1,6 +1,6 @@
 // out = scale · rms(x) · weight · silu(z). A team takes one row.
 
-import package::lib::numbers::sigmoid;
+import package::lib::numbers::{inverse_rms, sigmoid};
 import package::lib::team::{TEAM, THREADS, team_sum};
 import package::lib::types::Out;
 
@@ -51,7 +51,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         squares += dot(value, value);
     }
 
-    let factor = scale * inverseSqrt(team_sum(vec4f(squares), thread).x / f32(width) + epsilon);
+    let factor = scale * inverse_rms(team_sum(vec4f(squares), thread), width, epsilon).x;
     @unroll for (var i = 0u; i < HELD; i++) {
         let quad = first + i * TEAM;
         if quad < quads {

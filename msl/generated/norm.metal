@@ -50,6 +50,11 @@ inline float4 weighted(float4 value, uint quad, device const float4* weight) {
     return value * weight[quad];
 }
 
+inline float4 inverse_rms(float4 squares, uint count, float epsilon_1) {
+    const uint4 spoiled = select(uint4(0u), uint4(0x7fc00000u), as_type<uint4>(squares) == uint4(0x7f800000u));
+    return as_type<float4>(as_type<uint4>(rsqrt(squares / float(count) + epsilon_1)) | spoiled);
+}
+
 inline float4 combine(float4 a, float4 b, bool maximum) {
     return select(a + b, max(a, b), bool4(maximum));
 }
@@ -121,7 +126,7 @@ kernel void main_(
         x[row * params.x_stride + quad] = value;
     }
     {
-        const float factor = params.scale * rsqrt(team_sum(float4(squares), thread_, run_totals).x / float(params.width) + params.epsilon);
+        const float factor = params.scale * inverse_rms(team_sum(float4(squares), thread_, run_totals), params.width, params.epsilon).x;
         if (first + 0u < quads) {
             out[row * params.out_stride + first + 0u] = modulated(held[0] * factor, index, first + 0u);
         }

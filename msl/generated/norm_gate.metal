@@ -22,6 +22,11 @@ struct Params {
     float scale;
 };
 
+inline float4 inverse_rms(float4 squares, uint count, float epsilon_1) {
+    const uint4 spoiled = select(uint4(0u), uint4(0x7fc00000u), as_type<uint4>(squares) == uint4(0x7f800000u));
+    return as_type<float4>(as_type<uint4>(rsqrt(squares / float(count) + epsilon_1)) | spoiled);
+}
+
 inline float4 combine(float4 a, float4 b, bool maximum) {
     return select(a + b, max(a, b), bool4(maximum));
 }
@@ -87,7 +92,7 @@ kernel void main_(
         const float4 value = x[row * params.x_stride + quad];
         squares += dot(value, value);
     }
-    const float factor = params.scale * rsqrt(team_sum(float4(squares), thread_).x / float(params.width) + params.epsilon);
+    const float factor = params.scale * inverse_rms(team_sum(float4(squares), thread_), params.width, params.epsilon).x;
     {
         const uint quad = first + 0u;
         if (quad < quads) {

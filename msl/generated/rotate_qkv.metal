@@ -54,6 +54,11 @@ inline uint index_of(Share share, uint3 strides) {
     return integer_dot(share.head, strides) + share.quad;
 }
 
+inline float4 inverse_rms(float4 squares, uint count, float epsilon) {
+    const uint4 spoiled = select(uint4(0u), uint4(0x7fc00000u), as_type<uint4>(squares) == uint4(0x7f800000u));
+    return as_type<float4>(as_type<uint4>(rsqrt(squares / float(count) + epsilon)) | spoiled);
+}
+
 inline float4 combine(float4 a, float4 b, bool maximum) {
     return select(a + b, max(a, b), bool4(maximum));
 }
@@ -72,7 +77,7 @@ inline float4 team_sum(float4 value, uint thread_) {
 }
 
 inline float4 normed(float4 value, float epsilon, uint thread_) {
-    return value * rsqrt(team_sum(float4(dot(value, value)), thread_).x / 64.0f + epsilon);
+    return value * inverse_rms(team_sum(float4(dot(value, value)), thread_), 64u, epsilon).x;
 }
 
 inline float4 turned(

@@ -391,12 +391,17 @@ inline bool holds(uint i, uint thread_) {
     return i * 16u + thread_ % 16u < 16u;
 }
 
-inline array<float4, 1> inverse_rms(array<array<float4, 1>, 1> held, uint thread_, constant Params& params) {
+inline float4 inverse_rms(float4 squares, uint count, float epsilon_1) {
+    const uint4 spoiled = select(uint4(0u), uint4(0x7fc00000u), as_type<uint4>(squares) == uint4(0x7f800000u));
+    return as_type<float4>(as_type<uint4>(rsqrt(squares / float(count) + epsilon_1)) | spoiled);
+}
+
+inline array<float4, 1> norm_factors(array<array<float4, 1>, 1> held, uint thread_, constant Params& params) {
     array<float4, 1> factors = {};
     {
         float4 squares = float4(0.0f);
         squares += select(float4(0.0f), held[0][0] * held[0][0], bool4(holds(0u, thread_)));
-        factors[0] = rsqrt(team_sum(squares, thread_) / 16.0f + params.epsilon);
+        factors[0] = inverse_rms(team_sum(squares, thread_), 16u, params.epsilon);
     }
     return factors;
 }
@@ -433,7 +438,7 @@ inline void write_output(
         held[0][0].y += skip[at.z] * x_at(at, row, params, x) * mix_x_at(at.z, 1u, row, mix_x);
         gains[0][0].y = gain(at, 1u, row, params, z, mix_z, mix_out, norm);
     }
-    const array<float4, 1> factors = inverse_rms(held, thread_, params);
+    const array<float4, 1> factors = norm_factors(held, thread_, params);
     held[0][0] *= factors[0];
     held[0][0] *= gains[0][0];
     if (writes && holds(0u, thread_)) {

@@ -52,6 +52,11 @@ fn weighted(value: vec4f, quad: u32) -> vec4f {
     return value * weight[args.weight_offset + quad];
 }
 
+fn inverse_rms(squares: vec4f, count: u32, epsilon_1: f32) -> vec4f {
+    let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
+    return bitcast<vec4f>(bitcast<vec4u>(inverseSqrt(squares / f32(count) + epsilon_1)) | spoiled);
+}
+
 fn combine(a: vec4f, b: vec4f, maximum: bool) -> vec4f {
     return select(a + b, max(a, b), vec4<bool>(maximum));
 }
@@ -125,7 +130,7 @@ fn main(
         x[args.x_offset + row * args.x_stride + quad] = value;
     }
     {
-        let factor = args.scale * inverseSqrt(team_sum(vec4f(squares), thread).x / f32(args.width) + args.epsilon);
+        let factor = args.scale * inverse_rms(team_sum(vec4f(squares), thread), args.width, args.epsilon).x;
         if first + 0u < quads {
             out[args.out_offset + row * args.out_stride + first + 0u] = modulated(held[0] * factor, index, first + 0u);
         }

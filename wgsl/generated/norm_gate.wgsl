@@ -31,6 +31,11 @@ struct Arguments {
 
 var<workgroup> run_totals: array<vec4f, 256>;
 
+fn inverse_rms(squares: vec4f, count: u32, epsilon_1: f32) -> vec4f {
+    let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
+    return bitcast<vec4f>(bitcast<vec4u>(inverseSqrt(squares / f32(count) + epsilon_1)) | spoiled);
+}
+
 fn combine(a: vec4f, b: vec4f, maximum: bool) -> vec4f {
     return select(a + b, max(a, b), vec4<bool>(maximum));
 }
@@ -104,7 +109,7 @@ fn main(
         let value = x[args.x_offset + row * args.x_stride + quad];
         squares += dot(value, value);
     }
-    let factor = args.scale * inverseSqrt(team_sum(vec4f(squares), thread).x / f32(args.width) + args.epsilon);
+    let factor = args.scale * inverse_rms(team_sum(vec4f(squares), thread), args.width, args.epsilon).x;
     {
         let quad = first + 0u;
         if quad < quads {

@@ -71,6 +71,11 @@ fn index_of(share: Share, strides: vec3u) -> u32 {
     return dot(share.head, strides) + share.quad;
 }
 
+fn inverse_rms(squares: vec4f, count: u32, epsilon_1: f32) -> vec4f {
+    let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
+    return bitcast<vec4f>(bitcast<vec4u>(inverseSqrt(squares / f32(count) + epsilon_1)) | spoiled);
+}
+
 fn combine(a: vec4f, b: vec4f, maximum: bool) -> vec4f {
     return select(a + b, max(a, b), vec4<bool>(maximum));
 }
@@ -111,7 +116,7 @@ fn team_sum(value: vec4f, thread: u32) -> vec4f {
 }
 
 fn normed(value: vec4f, epsilon_1: f32, thread: u32) -> vec4f {
-    return value * inverseSqrt(team_sum(vec4f(dot(value, value)), thread).x / 128.0f + epsilon_1);
+    return value * inverse_rms(team_sum(vec4f(dot(value, value)), thread), 128u, epsilon_1).x;
 }
 
 fn turned(value: vec4f, place: u32, thread: u32) -> vec4f {

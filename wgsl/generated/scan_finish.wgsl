@@ -102,6 +102,11 @@ fn holds(i: u32, thread: u32) -> bool {
     return i * 16u + thread % 16u < 16u;
 }
 
+fn inverse_rms(squares: vec4f, count: u32, epsilon_1: f32) -> vec4f {
+    let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
+    return bitcast<vec4f>(bitcast<vec4u>(inverseSqrt(squares / f32(count) + epsilon_1)) | spoiled);
+}
+
 fn combine(a: vec4f, b: vec4f, maximum: bool) -> vec4f {
     return select(a + b, max(a, b), vec4<bool>(maximum));
 }
@@ -128,12 +133,12 @@ fn team_sum(value: vec4f, thread: u32) -> vec4f {
     return team_reduce(value, thread, false);
 }
 
-fn inverse_rms(held: array<array<vec4f, 1>, 1>, thread: u32) -> array<vec4f, 1> {
+fn norm_factors(held: array<array<vec4f, 1>, 1>, thread: u32) -> array<vec4f, 1> {
     var factors: array<vec4f, 1>;
     {
         var squares = vec4f();
         squares += select(vec4f(), held[0][0] * held[0][0], vec4<bool>(holds(0u, thread)));
-        factors[0] = inverseSqrt(team_sum(squares, thread) / 16.0f + args.epsilon);
+        factors[0] = inverse_rms(team_sum(squares, thread), 16u, args.epsilon);
     }
     return factors;
 }
@@ -156,7 +161,7 @@ fn write_output(products: array<array<vec4f, 1>, 1>, at: vec3u, writes: bool, th
         held[0][0].y += skip[args.skip_offset + at.z] * x_at(at, row) * mix_x_at(at.z, 1u, row);
         gains[0][0].y = gain(at, 1u, row);
     }
-    let factors = inverse_rms(held, thread);
+    let factors = norm_factors(held, thread);
     held[0][0] *= factors[0];
     held[0][0] *= gains[0][0];
     if writes && holds(0u, thread) {

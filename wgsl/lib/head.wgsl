@@ -1,6 +1,7 @@
 // The norm and the rotation of one head of queries or keys. A team takes the head, a quad a thread,
 // and every thread of the workgroup must take part. Strides are those of (sequence, token, head), in quads.
 
+import package::lib::numbers::inverse_rms;
 import package::lib::team::{TEAM, THREADS, team_sum};
 
 override WIDTH: u32; // the rest of a last quad is zero
@@ -42,7 +43,7 @@ fn index_of(share: Share, strides: vec3u) -> u32 {
 
 // A thread that has no share must pass zeros.
 fn normed(value: vec4f, epsilon: f32, thread: u32) -> vec4f {
-    return value * inverseSqrt(team_sum(vec4f(dot(value, value)), thread).x / f32(WIDTH) + epsilon);
+    return value * inverse_rms(team_sum(vec4f(dot(value, value)), thread), WIDTH, epsilon).x;
 }
 
 // Turns the pairs (j, j + PAIRS) by the angles of a position.

@@ -43,3 +43,9 @@ fn sigmoid(x: vec4f) -> vec4f {
     let e = exp(-abs(x));
     return select(e, vec4f(1.0), x >= vec4f(0.0)) / (1.0 + e);
 }
+
+// 1/√(mean + epsilon) for sums of count squares. One that has overflowed gives NaN, and not a silent zero.
+fn inverse_rms(squares: vec4f, count: u32, epsilon: f32) -> vec4f {
+    let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
+    return bitcast<vec4f>(bitcast<vec4u>(inverseSqrt(squares / f32(count) + epsilon)) | spoiled);
+}

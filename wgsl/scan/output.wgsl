@@ -1,6 +1,6 @@
 // From S·q to y: the skip, the norm, the gate and the contraction of the ranks. A team takes one head of one token.
 
-import package::lib::numbers::sigmoid;
+import package::lib::numbers::{inverse_rms, sigmoid};
 import package::lib::team::{TEAM, team_sum};
 import package::scan::inputs::{HEAD_WIDTH, RANK, mix_index, mix_x_at, x_at};
 
@@ -38,14 +38,14 @@ fn holds(i: u32, thread: u32) -> bool {
     return i * TEAM + thread % TEAM < HEAD_WIDTH;
 }
 
-fn inverse_rms(held: Held, thread: u32) -> Ranks {
+fn norm_factors(held: Held, thread: u32) -> Ranks {
     var factors: Ranks;
     @unroll for (var quad = 0u; quad < RANK_QUADS; quad++) {
         var squares = vec4f();
         @unroll for (var i = 0u; i < HELD; i++) {
             squares += select(vec4f(), held[i][quad] * held[i][quad], holds(i, thread));
         }
-        factors[quad] = inverseSqrt(team_sum(squares, thread) / f32(HEAD_WIDTH) + epsilon);
+        factors[quad] = inverse_rms(team_sum(squares, thread), HEAD_WIDTH, epsilon);
     }
     return factors;
 }
@@ -84,7 +84,7 @@ fn write_output(products: Held, at: vec3u, writes: bool, thread: u32) {
             gains[i][rank / 4u][rank % 4u] = gain(at, rank, row);
         }
     }
-    @if(NORMS) let factors = inverse_rms(held, thread);
+    @if(NORMS) let factors = norm_factors(held, thread);
     @unroll for (var i = 0u; i < HELD; i++) {
         @unroll for (var quad = 0u; quad < RANK_QUADS; quad++) {
             @if(NORMS) held[i][quad] *= factors[quad];
