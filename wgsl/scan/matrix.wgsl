@@ -9,22 +9,16 @@
 // keys token by token, the state and the values row by row. The factors return in f32.
 
 import package::lib::fragment::{
-    Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, RESULT_ROWS, Result, Right, SUBGROUP, THREADS,
-    elements_of, left_from, result_cells, row_max,
+    Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, Result, Right, SUBGROUP, THREADS,
+    elements_of, result_cells,
 };
-import package::lib::numbers::{f16_excess, power_of_two};
-import package::scan::inputs::{RANK, heads, key, mix_x_at, query, x_at};
-import package::scan::window::{
-    TILE_COLUMNS, TILE_PAIRS, segments, share_index, state_index, tile_corner, token_index, turn_at, weights,
-};
+import package::lib::narrow::{PerRow, narrow, raise_peaks, scales_for};
+import package::scan::chunk::{Chunk, ENTRIES, OUTPUTS, SLOTS, STRIDE, SUBGROUPS, key_tile, place_of, query_tile, stage, tokens};
+import package::scan::inputs::{RANK, heads, mix_x_at, x_at};
+import package::scan::window::{TILE_COLUMNS, segments, share_index, state_index, tile_corner};
 
-override OUTPUTS: bool;
 override CHUNK_TOKENS: u32; // at most SUBGROUP
-override ENTRIES: u32; // CHUNK_TOKENS · RANK, padded to whole fragments
 
-const SLOTS = (ENTRIES + RANK - 1u) / RANK; // tokens, padding included
-const SUBGROUPS = THREADS / SUBGROUP;
-const LANE_PAIRS = (TILE_PAIRS + SUBGROUP - 1u) / SUBGROUP;
 const ENTRY_FRAGMENTS = ENTRIES / FRAGMENT_N;
 const COLUMN_FRAGMENTS = TILE_COLUMNS / FRAGMENT_N;
 
@@ -35,97 +29,12 @@ var<storage, read_write> states: array<f32>;
 var<storage, read_write> decays: array<f32>;
 var<storage, read_write> shares: array<f32>;
 
-struct Token {
-    decay: f32, // Λ
-    least_decay: f32, // the least Λ so far, which is this one unless the state grows
-    query_scale: f32,
-    value_scale: f32, // the key's scale, times the larger of the two w
-    own: f32, // the two w, over the larger
-    onward: f32,
-}
-
-// An extra 16 bytes keep a fragment's rows in different memory banks.
-const STRIDE = TILE_PAIRS + 4u;
 const SCORE_STRIDE = ENTRIES + 8u;
-var<workgroup> query_tile: array<vec2<f16>, ENTRIES * STRIDE>;
-var<workgroup> key_tile: array<vec2<f16>, ENTRIES * STRIDE>;
 var<workgroup> scores: array<f16, ENTRIES * SCORE_STRIDE>; // [j, i]
-var<workgroup> tokens: array<Token, SLOTS>;
 
 alias Cells = array<vec2u, RESULT_LENGTH>;
-alias PerRow = array<f32, RESULT_ROWS>;
 alias State = array<Elements, COLUMN_FRAGMENTS>;
 alias Values = array<Elements, ENTRY_FRAGMENTS>;
-
-struct Chunk {
-    start: vec3u,
-    count: u32, // of tokens
-    corner: vec2u, // of this subgroup's share of the state
-}
-
-// Slots past the chunk's end repeat its last token, without weight.
-fn place_of(chunk: Chunk, slot: u32) -> vec3u {
-    return chunk.start + vec3u(0u, min(slot, chunk.count - 1u), 0u);
-}
-
-// Narrows a token's queries or keys into their tile, and returns their scale.
-fn stage_entries(are_queries: bool, chunk: Chunk, slot: u32, lane: u32) -> f32 {
-    let at = place_of(chunk, slot);
-    var entries: array<array<vec2f, RANK>, LANE_PAIRS>;
-    var peak = vec2f();
-    @unroll for (var i = 0u; i < LANE_PAIRS; i++) {
-        let pair = chunk.corner.y / 2u + (i * SUBGROUP + lane) % TILE_PAIRS;
-        let turn = turn_at(at, pair);
-        @unroll for (var rank = 0u; rank < RANK; rank++) {
-            if OUTPUTS && are_queries {
-                entries[i][rank] = query(at, rank, pair, turn);
-            } else {
-                entries[i][rank] = key(at, rank, pair, turn);
-            }
-            peak = max(peak, abs(entries[i][rank]));
-        }
-    }
-    let excess = f16_excess(subgroupMax(max(peak.x, peak.y)));
-    @unroll for (var i = 0u; i < LANE_PAIRS; i++) {
-        @unroll for (var rank = 0u; rank < RANK; rank++) {
-            let entry = slot * RANK + rank;
-            let pair = i * SUBGROUP + lane;
-            let narrowed = vec2<f16>(entries[i][rank] * power_of_two(-excess));
-            if (ENTRIES % RANK == 0u || entry < ENTRIES) && (TILE_PAIRS % SUBGROUP == 0u || pair < TILE_PAIRS) {
-                if OUTPUTS && are_queries {
-                    query_tile[entry * STRIDE + pair] = narrowed;
-                } else {
-                    key_tile[entry * STRIDE + pair] = narrowed;
-                }
-            }
-        }
-    }
-    return power_of_two(excess);
-}
-
-// Each subgroup stages whole tokens.
-fn stage(chunk: Chunk, thread: u32) {
-    let lane = thread % SUBGROUP;
-    let weight = select(vec4f(), weights[token_index(place_of(chunk, lane))], lane < chunk.count);
-    let decay = subgroupInclusiveAdd(weight.x);
-    for (var slot = thread / SUBGROUP; slot < SLOTS; slot += SUBGROUPS) {
-        let holder = min(slot, chunk.count - 1u);
-        let w = select(vec2f(), subgroupShuffle(vec2f(weight.y, weight.y + weight.w), holder), slot < chunk.count);
-        let larger = max(max(abs(w.x), abs(w.y)), 1e-37);
-        var token: Token;
-        token.decay = subgroupShuffle(decay, holder);
-        token.value_scale = stage_entries(false, chunk, slot, lane) * larger;
-        token.own = w.x / larger;
-        token.onward = w.y / larger;
-        @if(OUTPUTS) {
-            token.least_decay = subgroupMin(select(token.decay, decay, lane < holder));
-            token.query_scale = stage_entries(true, chunk, slot, lane);
-        }
-        if lane == 0u {
-            tokens[slot] = token;
-        }
-    }
-}
 
 fn queries_at(entry_fragment: u32, column_fragment: u32) -> Right {
     return subgroupMatrixLoad<Right>(&query_tile, (entry_fragment * STRIDE * 2u + column_fragment) * (FRAGMENT_N / 2u), true, STRIDE);
@@ -148,35 +57,6 @@ fn write_scores(cells: Cells, thread: u32) {
             scores[cell.x * SCORE_STRIDE + cell.y] = f16(select(0.0, score, slots.x <= slots.y));
         }
     }
-}
-
-fn raise_peaks(peaks: ptr<function, PerRow>, elements: Elements) {
-    @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
-        (*peaks)[i / RESULT_COLUMNS] = max((*peaks)[i / RESULT_COLUMNS], abs(elements[i]));
-    }
-}
-
-struct RowScales {
-    shrink: PerRow,
-    restore: PerRow,
-}
-
-fn scales_for(peaks: PerRow) -> RowScales {
-    var scales: RowScales;
-    @unroll for (var r = 0u; r < RESULT_ROWS; r++) {
-        let excess = f16_excess(row_max(peaks[r]));
-        scales.shrink[r] = power_of_two(-excess);
-        scales.restore[r] = power_of_two(excess);
-    }
-    return scales;
-}
-
-fn narrow(elements: Elements, scales: RowScales, thread: u32) -> Left {
-    var shrunk: Elements;
-    @unroll for (var i = 0u; i < RESULT_LENGTH; i++) {
-        shrunk[i] = elements[i] * scales.shrink[i / RESULT_COLUMNS];
-    }
-    return left_from(shrunk, thread);
 }
 
 struct NarrowValues {
