@@ -94,10 +94,13 @@ func testFragments(t *testing.T, device *hal.Device, shape driver.MatrixShape) {
 		{"elements by a variable", func(i int) float64 { return 0.5 - c[i] }},
 	}
 
+	halves := func(values []float64) hal.Tensor {
+		return upload(t, device, packHalves(values)).View(hal.F16, 0, []int{len(values)}, nil)
+	}
 	output := launch{
 		path:      "fragments.wgsl",
 		constants: map[string]any{"M": m, "N": n, "K": k, "LANES": device.Capabilities().SubgroupSize},
-		more:      map[string]hal.Tensor{"a": upload(t, device, packHalves(a)), "b": upload(t, device, packHalves(b))},
+		more:      map[string]hal.Tensor{"a": halves(a), "b": halves(b)},
 		input:     mapped(c, floatBits),
 		outputs:   (len(matrices) + 1) * m * n,
 	}.run(t, device)
