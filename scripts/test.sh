@@ -15,6 +15,7 @@ read -ra parity_packages <<<"${WEFT_TEST_PACKAGES:-./tests/parity ./chain}"
 # Metal has steps of its own, which bring the emulator.
 [[ $(uname) == Darwin ]] || export WEFT_TEST_BACKENDS=${WEFT_TEST_BACKENDS:-cpu,vulkan,wgpu}
 emulator=()
+tier=()
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -26,7 +27,7 @@ fi
 # go_test ARGUMENT... is `go test` with a summary that names what was skipped. A
 # message from the validation layer fails it. Go's cache cannot see which driver is chosen, so it is off.
 go_test() {
-	"${emulator[@]}" go test -json -count=1 -timeout 30m "$@" |
+	"${emulator[@]}" go test -json -count=1 -timeout 30m "${tier[@]}" "$@" |
 		go run ./tools/testsummary -forbid 'Validation (Error|Warning|Performance)|VUID-|SYNC-HAZARD'
 }
 
@@ -170,6 +171,7 @@ run_steps() {
 }
 
 quick_tier() {
+	tier=(-short)
 	apt_install "${vulkan_packages[@]}" || echo "Carrying on: the tests that need them will say so."
 	apt_install "${metal_packages[@]}" "${arm64_packages[@]}" || echo "Carrying on: the Metal emulator may be missing."
 	run_steps default
@@ -188,7 +190,7 @@ quick_tier() {
 	else
 		heading "Skipped: the matrix kernels on conda-forge's lavapipe, which 'make tools' installs"
 	fi
-	heading "The quick tier passed. CI=true adds more subgroup sizes and Macs, the race detector, go generate, cross-builds and Wine."
+	heading "The quick tier passed. CI=true adds more random shapes, more subgroup sizes and Macs, the race detector, go generate, cross-builds and Wine."
 }
 
 if [[ $# -gt 0 ]]; then

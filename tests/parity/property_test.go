@@ -69,6 +69,8 @@ func TestRandomShapes(t *testing.T) {
 		rounds, err := strconv.Atoi(os.Getenv("WEFT_TEST_ROUNDS"))
 		if err != nil && device.Capabilities().Go {
 			rounds = 40
+		} else if err != nil && testing.Short() {
+			rounds = 1
 		} else if err != nil {
 			rounds = 4
 		}

@@ -57,7 +57,12 @@ func requireFirstChoice(t *testing.T, device *hal.Device, problem cases.Problem,
 
 func TestTable(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		ran := runTable(t, device, cases.Parity)
+		table := cases.Parity
+		if backend := device.Info().Backend; testing.Short() && (backend == "wgpu" || backend == "metal") {
+			table = cases.Check
+			t.Run("edges", func(t *testing.T) { t.Skip("-short leaves the table's edges to Vulkan and the CPU") })
+		}
+		ran := runTable(t, device, table)
 		// With -run narrowed to some cases, there is no telling which kernels should have run.
 		narrowed := strings.Contains(flag.Lookup("test.run").Value.String(), "/cases/")
 		if caps := device.Capabilities(); len(caps.Matrices) > 0 && !narrowed {
