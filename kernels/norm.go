@@ -33,12 +33,12 @@ func (o *op) checkNorm(out, x hal.Tensor, options NormOptions) {
 	o.tensor("x", x, hal.F32)
 	o.tensor("out", out, hal.F32, hal.F16)
 	o.shape("out", out, x.Shape()...)
-	o.checkNormOptions(out, options)
+	o.checkNormOptions("out", out, options)
 }
 
-func (o *op) checkNormOptions(out hal.Tensor, options NormOptions) {
+func (o *op) checkNormOptions(outName string, out hal.Tensor, options NormOptions) {
 	o.optional("Weight", options.Weight, hal.F32, out.Dim(-1))
-	o.apart("out", out, "Weight", options.Weight)
+	o.apart(outName, out, "Weight", options.Weight)
 	o.finite("Epsilon", options.Epsilon, 0)
 	o.finite("Scale", options.Scale, anyFloat)
 }

@@ -74,8 +74,7 @@ func (o *op) checkRotateOptions(outName string, out, x hal.Tensor, options Rotat
 	o.optional("Position", options.Position, hal.U32, asSequences(x).Dim(0))
 	o.apart(outName, out, "Position", options.Position)
 	if options.Norm != nil {
-		o.apart(outName, out, "Weight", options.Norm.Weight)
-		o.checkNormOptions(out, *options.Norm)
+		o.checkNormOptions(outName, out, *options.Norm)
 	}
 	if table := options.Table; !table.IsZero() {
 		o.tensor("Table", table, hal.F32)
@@ -102,7 +101,7 @@ type rotation struct {
 func (o *op) newRotation(out, x hal.Tensor, options RotateOptions) rotation {
 	r := rotation{
 		out: out, x: o.input(asSequences(x), quad), width: x.Dim(-1), norms: options.Norm != nil,
-		table: o.rotationTable(options.Table), position: o.input(options.Position, 1),
+		table: o.dense(options.Table, 2), position: o.input(options.Position, 1),
 	}
 	if r.norms {
 		r.norm = *options.Norm
@@ -112,13 +111,6 @@ func (o *op) newRotation(out, x hal.Tensor, options RotateOptions) rotation {
 		r.table = r.table.Slice(0, 0, x.Dim(-3))
 	}
 	return r
-}
-
-func (o *op) rotationTable(table hal.Tensor) hal.Tensor {
-	if table.Contiguous() && vectored(table, 2) {
-		return table
-	}
-	return o.stagedInput(table, 2)
 }
 
 // rotateInPieces cuts a rotation until the device can bind its tensors. What no cut helps is left for dispatch to refuse.

@@ -34,7 +34,7 @@ func RotateQKV(cmd *hal.Commands, q, k, v hal.Tensor, options QKVOptions) {
 			r.width, r.bias, r.biasScale = q.Dim(-1), o.input(bias, quad), orOne(options.BiasScale)
 			return r
 		}
-		table, position := o.rotationTable(options.Table), o.input(options.Position, 1)
+		table, position := o.dense(options.Table, 2), o.input(options.Position, 1)
 		parts := qkv{
 			part(q, options.QBias, RotateOptions{Norm: options.QNorm, Table: table, Position: position}),
 			part(k, options.KBias, RotateOptions{Norm: options.KNorm, Table: table, Position: position}),

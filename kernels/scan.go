@@ -138,14 +138,11 @@ func (s *scan) perToken() []*hal.Tensor {
 // stage makes the weights and the state contiguous. The kernels take any view of the rest.
 func (s *scan) stage(o *op) {
 	for _, t := range []*hal.Tensor{&s.CBias, &s.BBias, &s.MixX, &s.MixZ, &s.MixOut, &s.Skip, &s.Norm} {
-		if !t.Contiguous() {
-			*t = o.stagedInput(*t, 1)
-		}
+		*t = o.dense(*t, 1)
 	}
 	for _, t := range s.State.parts() {
-		if given := *t; !given.Contiguous() {
-			*t = o.stagedInput(given, 1)
-			o.copyBack(given, *t)
-		}
+		given := *t
+		*t = o.dense(given, 1)
+		o.copyBack(given, *t)
 	}
 }

@@ -34,6 +34,14 @@ func (o *op) input(t hal.Tensor, unit int) hal.Tensor {
 	return o.stagedInput(t, unit)
 }
 
+// dense is input for a kernel that takes no strides.
+func (o *op) dense(t hal.Tensor, unit int) hal.Tensor {
+	if t.Contiguous() {
+		return o.input(t, unit)
+	}
+	return o.stagedInput(t, unit)
+}
+
 func (o *op) stagedInput(t hal.Tensor, unit int) hal.Tensor {
 	staged := o.temporary(t.DType(), withLast(t, roundUp(t.Dim(-1), unit))...)
 	o.copy(staged, t)
@@ -54,9 +62,11 @@ func (o *op) stagedOutput(t hal.Tensor, dtype hal.DType, unit int) hal.Tensor {
 	return staged
 }
 
-// copyBack has t take the values of its stand-in at the end of the operation.
+// copyBack has t take the values of its stand-in at the end of the operation, unless it stands for itself.
 func (o *op) copyBack(t, staged hal.Tensor) {
-	o.unstages = append(o.unstages, func() { o.copy(t, staged.Slice(-1, 0, t.Dim(-1))) })
+	if !staged.Same(t) {
+		o.unstages = append(o.unstages, func() { o.copy(t, staged.Slice(-1, 0, t.Dim(-1))) })
+	}
 }
 
 // asRows merges all axes but the last. It fails where they have gaps between them.
@@ -90,9 +100,7 @@ func (o *op) outputRows(t hal.Tensor, unit int) hal.Tensor {
 // updated is input for a tensor that the kernel also writes.
 func (o *op) updated(t hal.Tensor, unit int) hal.Tensor {
 	staged := o.input(t, unit)
-	if !staged.Same(t) {
-		o.copyBack(t, staged)
-	}
+	o.copyBack(t, staged)
 	return staged
 }
 
