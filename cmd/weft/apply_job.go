@@ -57,6 +57,16 @@ func (j *job) number(key string) float32 {
 // says reports whether the metadata has an optional key.
 func (j *job) says(key string) bool { return j.file.Metadata()[key] != "" }
 
+// factor returns an optional number. The kernels would take a 0 for 1, so it is refused.
+func (j *job) factor(key string) float32 {
+	if !j.says(key) {
+		return 1
+	}
+	value := j.number(key)
+	j.require(value != 0, "the metadata's %q must not be 0", key)
+	return value
+}
+
 func (j *job) flag(key string) bool {
 	text := j.text(key)
 	value, err := strconv.ParseBool(text)
@@ -103,6 +113,12 @@ func (j *job) optional(name, axes string, dtypes ...checkpoint.DType) hal.Tensor
 		return hal.Tensor{}
 	}
 	return j.input(name, axes, dtypes...)
+}
+
+// anyShape is optional for a tensor whose axes the operation itself checks.
+func (j *job) anyShape(name string, dtypes ...checkpoint.DType) hal.Tensor {
+	t, _ := j.file.Tensor(name) // the zero Tensor if there is none
+	return j.optional(name, strings.Repeat("n, ", max(len(t.Shape)-1, 0))+"n", dtypes...)
 }
 
 func (j *job) closeInputs() {

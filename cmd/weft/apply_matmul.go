@@ -28,7 +28,6 @@ func applyMatMul(j *job) (checkpoint.Tensor, error) {
 	}
 	defer weights.Close()
 	x := j.input("x", "M, K", checkpoint.F32)
-	defer x.Close()
 	return j.compute([]int{x.Dim(0), weights.Rows()}, func(cmd *hal.Commands, out hal.Tensor) {
 		kernels.MatMul(cmd, out, x, weights, kernels.MatMulOptions{})
 	})

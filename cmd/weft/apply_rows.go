@@ -1,28 +1,10 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/kernels"
 )
-
-// factor returns an optional number. The kernels would take a 0 for 1, so it is refused.
-func (j *job) factor(key string) float32 {
-	if !j.says(key) {
-		return 1
-	}
-	value := j.number(key)
-	j.require(value != 0, "the metadata's %q must not be 0", key)
-	return value
-}
-
-// anyShape is optional for a tensor whose axes the operation itself checks.
-func (j *job) anyShape(name string, dtypes ...checkpoint.DType) hal.Tensor {
-	t, _ := j.file.Tensor(name) // the zero Tensor if there is none
-	return j.optional(name, strings.Repeat("n, ", max(len(t.Shape)-1, 0))+"n", dtypes...)
-}
 
 type rowForm struct{ adds, norms bool }
 

@@ -52,9 +52,7 @@ func (c ScanCall) Record(cmd *hal.Commands) {
 func (c ScanCall) Slice(axis, from, to int) ScanCall {
 	in := &c.Inputs
 	for _, t := range []*hal.Tensor{&c.Y, &in.C, &in.B, &in.X, &in.Z, &in.LogDecay, &in.Step, &in.Trap, &in.Angle} {
-		if !t.IsZero() {
-			*t = t.Slice(axis, from, to)
-		}
+		*t = t.Slice(axis, from, to)
 	}
 	return c
 }

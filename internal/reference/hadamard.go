@@ -30,15 +30,6 @@ func StandardSigns(count int) []float64 {
 	return signs
 }
 
-// Multiply returns a ⊙ b.
-func Multiply(a, b []float64) []float64 {
-	product := make([]float64, len(a))
-	for i := range product {
-		product[i] = a[i] * b[i]
-	}
-	return product
-}
-
 // SigmoidGate returns x ⊙ σ(gate).
 func SigmoidGate(x, gate []float64) []float64 {
 	out := make([]float64, len(x))

@@ -22,6 +22,15 @@ func Add(a, b []float64) []float64 {
 	return sum
 }
 
+// Multiply returns a ⊙ b.
+func Multiply(a, b []float64) []float64 {
+	product := make([]float64, len(a))
+	for i := range product {
+		product[i] = a[i] * b[i]
+	}
+	return product
+}
+
 // Scale returns factor · x.
 func Scale(x []float64, factor float64) []float64 {
 	scaled := make([]float64, len(x))
