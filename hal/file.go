@@ -17,8 +17,8 @@ const mapAlignment = 16
 // FromFile returns a U8 tensor of the size bytes at an offset of a file. It cannot be written,
 // and View gives it another type. The file may be closed afterwards.
 //
-// On Metal, a range that starts at a multiple of 16 bytes is not copied: the GPU reads the file's own
-// pages. The file must then not change while the tensor lives. Any other range is read in small pieces.
+// With Capabilities.MapsFiles, a range that starts at a multiple of 16 bytes is not copied: the device reads the
+// file's own pages. The file must then not change while the tensor lives. Any other range is read in pieces.
 func FromFile(ctx context.Context, d *Device, file *os.File, offset int64, size int) (Tensor, error) {
 	t, err := d.fromFile(ctx, file, offset, size)
 	if err != nil {
@@ -35,7 +35,7 @@ func (d *Device) fromFile(ctx context.Context, file *os.File, offset int64, size
 	if err := checkRange(file, offset, size); err != nil {
 		return Tensor{}, err
 	}
-	if offset%mapAlignment == 0 {
+	if d.caps.MapsFiles && offset%mapAlignment == 0 {
 		mapped, err := d.memory.mapFile(file, offset, size)
 		if !errors.Is(err, ErrUnsupported) {
 			return Tensor{buffer: mapped}.Backing(), err

@@ -210,6 +210,13 @@ func (m *memory) pin(buffers []*buffer) error {
 	return nil
 }
 
+// pinnedOnce reports whether one submission has the buffers to itself.
+func (m *memory) pinnedOnce(buffers []*buffer) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return !slices.ContainsFunc(buffers, func(b *buffer) bool { return b.inFlight > 1 })
+}
+
 func (m *memory) unpin(buffers []*buffer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

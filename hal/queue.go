@@ -8,6 +8,9 @@ import (
 	"github.com/weft/weft/hal/driver"
 )
 
+// asideBytes is the size from which uploads repay the cost of running beside other work.
+const asideBytes = 8 << 20
+
 // queue chains a device's submissions in the order in which they run. They are
 // settled in that order too, so work that read the results of failed work
 // learns of it even if nobody waits for the failure.
@@ -27,6 +30,7 @@ type submission struct {
 	previous  *submission
 	recording driver.Recording // nil if there is nothing to wait for
 
+	largeUpload   bool // it holds nothing but uploads, of asideBytes or more
 	steps         []step
 	pinned, owned []*buffer
 }
@@ -37,7 +41,7 @@ func (q *queue) submit(s *submission) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if s.recording != nil {
-		s.err = s.recording.Submit()
+		s.err = s.start()
 	}
 	if s.device.observe(s.err) != nil {
 		s.device.memory.unpin(s.pinned)
@@ -45,6 +49,14 @@ func (q *queue) submit(s *submission) error {
 	}
 	s.previous, q.last = q.last, s
 	return s.err
+}
+
+// start lets a large upload run beside the unfinished work, if none of that names its buffers.
+func (s *submission) start() error {
+	if overlapper, ok := s.recording.(driver.Overlapper); ok && s.largeUpload && s.device.memory.pinnedOnce(s.pinned) {
+		return overlapper.SubmitAside()
+	}
+	return s.recording.Submit()
 }
 
 // settle waits for the submission and those before it, releases their buffers

@@ -143,11 +143,23 @@ func (l *commandList) record() error {
 // enqueue submits a recording. Without one, it enters a run that has already ended with err.
 func (l *commandList) enqueue(recording driver.Recording, err error) error {
 	s := &submission{device: l.device, recording: recording, err: err, steps: l.steps, pinned: l.buffers, owned: l.owned}
+	s.largeUpload = l.isLargeUpload()
 	if err := l.device.queue.submit(s); err != nil {
 		return err
 	}
 	l.pending = s
 	return nil
+}
+
+func (l *commandList) isLargeUpload() bool {
+	if len(l.uploads) != len(l.commands) {
+		return false
+	}
+	bytes := 0
+	for _, up := range l.uploads {
+		bytes += len(up.host)
+	}
+	return bytes >= asideBytes
 }
 
 // finish waits for the pending submission and delivers its downloads.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 	"github.com/weft/weft/internal/shader/ir"
 )
 
@@ -21,8 +22,9 @@ func open() (driver.Device, error) { return &device{cores: runtime.GOMAXPROCS(0)
 
 func (d *device) Capabilities() driver.Capabilities {
 	return driver.Capabilities{
-		Go:    true,
-		Cores: d.cores,
+		Go:        true,
+		MapsFiles: hostmem.MapsFiles,
+		Cores:     d.cores,
 		Limits: driver.Limits{
 			MemoryBytes:  physicalMemory(),
 			BufferBytes:  math.MaxInt / 2,

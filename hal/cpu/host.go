@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +23,7 @@ func (h host) Parallel(n int, work func(from, to int)) {
 		workers sync.WaitGroup
 	)
 	drain := func() {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		defer func() {
 			if cause := recover(); cause != nil {
 				failure.Store(&cause)

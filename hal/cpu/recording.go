@@ -2,9 +2,11 @@ package cpu
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 type recording struct {
@@ -42,12 +44,13 @@ func (r *recording) run() (err error) {
 			err = errs.Invalid("a Go kernel panicked: %v", cause)
 		}
 	}()
+	debug.SetPanicOnFault(true) // a mapped file may be cut short
 	h := host{cores: r.device.cores}
 	for _, command := range r.commands {
-		if c := command.Copy; c != nil {
-			copy(h.Memory(c.To)[c.ToOffset:][:c.Size], h.Memory(c.From)[c.FromOffset:])
-		} else {
+		if c := command.Copy; c == nil {
 			command.Dispatch.Go(h)
+		} else if err := hostmem.Copy(h.Memory(c.To)[c.ToOffset:][:c.Size], h.Memory(c.From)[c.FromOffset:]); err != nil {
+			return err
 		}
 	}
 	return nil

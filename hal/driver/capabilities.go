@@ -51,6 +51,9 @@ type Capabilities struct {
 	// Matrices lists the products of the matrix units: f16 operands, f32 sums.
 	Matrices []MatrixShape
 
+	// MapsFiles reports that the device can read a file's pages where they lie. Its driver is then a Mapper.
+	MapsFiles bool
+
 	// Avoid lists the paths of optional kernels that failed the device's self-test. Drivers leave it empty.
 	Avoid []string
 

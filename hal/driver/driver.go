@@ -21,7 +21,7 @@ type Adapter struct {
 	Open func() (Device, error)
 }
 
-// Device is an open adapter with one queue. It is safe for concurrent use, as
+// Device is an open adapter, whose submissions take effect in order. It is safe for concurrent use, as
 // are calls on distinct objects that it made. Each of those is closed once,
 // before the device and never while submitted work uses it. A Buffer may be
 // closed before a Recording that names it, which is then not submitted again.
@@ -126,6 +126,14 @@ type Recording interface {
 	// read. If ctx ends first it returns ctx.Err(), and may be called again.
 	Wait(ctx context.Context) error
 	Close()
+}
+
+// Overlapper is a Recording that may be able to run beside earlier work.
+type Overlapper interface {
+	// SubmitAside is Submit for copies from Upload buffers alone, which name no buffer of
+	// a submission that has not been seen to end. They need not wait for earlier work to
+	// start. Later submissions see their results, and Wait covers the earlier work too.
+	SubmitAside() error
 }
 
 // Mapper is a Device that can read a file's pages where they lie.

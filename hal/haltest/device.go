@@ -24,6 +24,8 @@ type Device struct {
 	recorded   []driver.Command
 
 	allocationsToFailure int
+	submissionsToLoss    int
+	watch                func(Submission)
 	refusal, failure     error // of the next submission
 	lost                 error
 	hold                 chan struct{}
@@ -31,6 +33,14 @@ type Device struct {
 
 // Counts is a number of each kind of a driver's objects.
 type Counts struct{ Buffers, Programs, Recordings int }
+
+// Submission is the work of one submission.
+type Submission struct {
+	// Commands are as the driver below has them, and must not be changed.
+	Commands []driver.Command
+	// Aside tells that they are uploads which may run beside earlier work.
+	Aside bool
+}
 
 // Wrap returns a Device on top of a driver, whose capabilities each restrict changes in turn.
 // Closing it checks that nothing is left alive, and leaves the driver open.
@@ -63,6 +73,23 @@ func (d *Device) Recorded() []driver.Command {
 	return slices.Clone(d.recorded)
 }
 
+// Watch has each later submission shown to watch, on the goroutine that submits it and before
+// the driver has it. The function may call this Device's methods, but not package hal. Nil ends the watch.
+func (d *Device) Watch(watch func(Submission)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.watch = watch
+}
+
+func (d *Device) show(s Submission) {
+	d.mu.Lock()
+	watch := d.watch
+	d.mu.Unlock()
+	if watch != nil {
+		watch(s)
+	}
+}
+
 // FailAllocation has the nth buffer from now, counting from 1, run out of memory.
 func (d *Device) FailAllocation(n int) {
 	d.mu.Lock()
@@ -89,6 +116,19 @@ func (d *Device) Lose() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.lost = injected(errs.ErrDeviceLost)
+}
+
+// LoseAtSubmission has the nth submission from now, counting from 1, be accepted and then lose the device.
+func (d *Device) LoseAtSubmission(n int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.submissionsToLoss = n
+}
+
+func (d *Device) countSubmission() {
+	if d.submissionsToLoss--; d.submissionsToLoss == 0 {
+		d.lost = injected(errs.ErrDeviceLost)
+	}
 }
 
 // Hold keeps the submissions made from now on from being seen to end, until release is called.
@@ -143,7 +183,10 @@ func (d *Device) NewBuffer(size int, use driver.BufferUse) (driver.Buffer, error
 func (d *Device) MapFile(file *os.File, offset int64, size int) (driver.Buffer, int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.lost != nil {
+	switch {
+	case !d.caps.MapsFiles:
+		return nil, 0, d.breach("a file was mapped on a device that does not claim to")
+	case d.lost != nil:
 		return nil, 0, d.lost
 	}
 	inner, start, err := driver.MapFile(d.inner, file, offset, size)

@@ -13,8 +13,10 @@ import (
 
 type recording struct {
 	*object
-	inner driver.Recording
-	uses  []*object
+	inner       driver.Recording
+	commands    []driver.Command // unwrapped
+	uses        []*object
+	uploadsOnly bool
 
 	// These describe the last submission.
 	failure error
@@ -35,14 +37,27 @@ func (d *Device) Record(commands []driver.Command) (driver.Recording, error) {
 	}
 	d.made.Recordings++
 	d.recorded = unwrapped
-	return &recording{object: d.newObject("recording", &d.live.Recordings), inner: inner, uses: uses}, nil
+	return &recording{
+		object:   d.newObject("recording", &d.live.Recordings),
+		inner:    inner,
+		commands: unwrapped,
+		uses:     uses,
+		uploadsOnly: !slices.ContainsFunc(commands, func(c driver.Command) bool {
+			return c.Copy == nil || c.Copy.From.(*buffer).use != driver.Upload
+		}),
+	}, nil
 }
 
 // Time implements driver.Timer. It counts as a submission.
 func (d *Device) Time(commands []driver.Command) ([]time.Duration, error) {
 	d.mu.Lock()
 	unwrapped, _, err := d.unwrap(commands)
-	err = cmp.Or(err, d.refusal, d.failure)
+	d.mu.Unlock()
+	d.show(Submission{Commands: unwrapped})
+
+	d.mu.Lock()
+	d.countSubmission()
+	err = cmp.Or(err, d.lost, d.refusal, d.failure)
 	d.refusal, d.failure = nil, nil
 	d.mu.Unlock()
 	if err != nil {
@@ -126,21 +141,36 @@ func (d *Device) checkUsable(uses []*object) error {
 	return d.lost
 }
 
-func (r *recording) Submit() error {
+func (r *recording) Submit() error { return r.submit(false) }
+
+func (r *recording) SubmitAside() error { return r.submit(true) }
+
+func (r *recording) submit(aside bool) error {
 	d := r.device
+	d.show(Submission{Commands: r.commands, Aside: aside})
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err := cmp.Or(r.checkIdle(), d.checkUsable(r.uses), d.refusal)
 	if d.refusal = nil; err != nil {
 		return err
 	}
+	start := r.inner.Submit
+	if aside {
+		if !r.uploadsOnly || slices.ContainsFunc(r.uses, func(o *object) bool { return o.users > 0 }) {
+			return d.breach("work was submitted aside that is not an upload to idle buffers")
+		}
+		if overlapper, ok := r.inner.(driver.Overlapper); ok {
+			start = overlapper.SubmitAside
+		}
+	}
 	r.failure, r.hold, d.failure = d.failure, d.hold, nil
 	if r.failure == nil {
-		if err := r.inner.Submit(); err != nil {
+		if err := start(); err != nil {
 			return err
 		}
 	}
 	r.addUsers(1)
+	d.countSubmission()
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/hal/metal/internal/mtl"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 // buffer is memory that the host and the device share, whatever its use.
@@ -35,38 +36,34 @@ func (d *device) newBuffer(size int) (*buffer, error) {
 }
 
 func (d *device) MapFile(file *os.File, offset int64, size int) (driver.Buffer, int, error) {
-	page := os.Getpagesize()
-	start := int(offset % int64(page))
-	length := (start + size + page - 1) / page * page
-	if limit := d.capabilities.Limits.BufferBytes; length > limit {
-		return nil, 0, errs.Unsupported("metal: mapping %s: its pages take %d bytes, and a buffer holds at most %d", file.Name(), length, limit)
-	}
-	pages, err := mapPages(file, offset-int64(start), length)
+	pages, start, err := hostmem.MapFile(file, offset, size)
 	if err != nil {
 		return nil, 0, errs.Unsupported("metal: mapping %s: %w", file.Name(), err)
 	}
+	if limit := d.capabilities.Limits.BufferBytes; len(pages) > limit {
+		_ = hostmem.Unmap(pages)
+		return nil, 0, errs.Unsupported("metal: mapping %s: its pages take %d bytes, and a buffer holds at most %d", file.Name(), len(pages), limit)
+	}
 	raw := d.raw.WrapPages(pages)
 	if raw == 0 {
-		unmapPages(pages)
+		_ = hostmem.Unmap(pages)
 		return nil, 0, errs.Unsupported("metal: mapping %s: the device refused its pages", file.Name())
 	}
 	return &buffer{raw: raw, memory: pages, mapped: true}, start, nil
 }
 
 func (b *buffer) Write(data []byte) error {
-	copy(b.memory, data)
-	return nil
+	return hostmem.Copy(b.memory, data)
 }
 
 func (b *buffer) Read(data []byte, offset int) error {
-	copy(data, b.memory[offset:])
-	return nil
+	return hostmem.Copy(data, b.memory[offset:])
 }
 
 // Close can unmap at once: no work uses the buffer, and a recording lets go of its command buffers as they end.
 func (b *buffer) Close() {
 	mtl.Release(b.raw)
 	if b.mapped {
-		unmapPages(b.memory)
+		_ = hostmem.Unmap(b.memory)
 	}
 }

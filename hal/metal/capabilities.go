@@ -68,11 +68,12 @@ func familyName(d mtl.Description) string {
 
 func capabilitiesOf(d mtl.Description) driver.Capabilities {
 	capabilities := driver.Capabilities{
-		WGSL:   true,
-		MSL:    true,
-		F16:    true,
-		BF16:   d.AppleFamily >= mtl.GPUFamilyApple6 || d.Metal3,
-		Limits: limitsOf(d),
+		WGSL:      true,
+		MSL:       true,
+		F16:       true,
+		BF16:      d.AppleFamily >= mtl.GPUFamilyApple6 || d.Metal3,
+		MapsFiles: true,
+		Limits:    limitsOf(d),
 	}
 	if d.AppleFamily >= mtl.GPUFamilyApple7 || d.Metal3 {
 		capabilities.SubgroupSize = simdWidth

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 type buffer struct {
@@ -32,8 +33,7 @@ func (d *device) newBuffer(size int, use driver.BufferUse) (*buffer, error) {
 func (b *buffer) address() uint64 { return b.block.address + uint64(b.offset) }
 
 func (b *buffer) Write(data []byte) error {
-	copy(b.block.mapped[b.offset:b.end()], data)
-	return nil
+	return hostmem.Copy(b.block.mapped[b.offset:b.end()], data)
 }
 
 func (b *buffer) Read(data []byte, offset int) error {
@@ -42,8 +42,7 @@ func (b *buffer) Read(data []byte, offset int) error {
 			return failure("reading a buffer", err)
 		}
 	}
-	copy(data, b.block.mapped[b.offset+offset:b.end()])
-	return nil
+	return hostmem.Copy(data, b.block.mapped[b.offset+offset:b.end()])
 }
 
 func (b *buffer) Close() { b.device.pools[b.use].release(b.allocation) }

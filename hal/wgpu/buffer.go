@@ -3,12 +3,14 @@
 package wgpu
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 type buffer struct {
@@ -37,13 +39,15 @@ func (d *device) NewBuffer(size int, use driver.BufferUse) (driver.Buffer, error
 
 // Write maps the buffer itself. The queue's WriteBuffer would allocate a second one for every call.
 func (b *buffer) Write(data []byte) error {
-	err := b.access(wgpu.MapModeWrite, 0, len(data), func(mapped []byte) { copy(mapped, data) })
-	return failure("writing a buffer", err)
+	var copyErr error
+	err := b.access(wgpu.MapModeWrite, 0, len(data), func(mapped []byte) { copyErr = hostmem.Copy(mapped, data) })
+	return cmp.Or(failure("writing a buffer", err), copyErr)
 }
 
 func (b *buffer) Read(data []byte, offset int) error {
-	err := b.access(wgpu.MapModeRead, offset, len(data), func(mapped []byte) { copy(data, mapped) })
-	return failure("reading a buffer", err)
+	var copyErr error
+	err := b.access(wgpu.MapModeRead, offset, len(data), func(mapped []byte) { copyErr = hostmem.Copy(data, mapped) })
+	return cmp.Or(failure("reading a buffer", err), copyErr)
 }
 
 // access maps size bytes for the length of use, which runs without the device's lock.
