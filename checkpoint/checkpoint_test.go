@@ -165,14 +165,13 @@ func TestFoldersWithoutSafetensors(t *testing.T) {
 		"pytorch_model-00001-of-00002.bin": "is a PyTorch pickle",
 		"tiny-Q4_K_M.gguf":                 "tiny-Q4_K_M.gguf is a GGUF file",
 		secondShard:                        "is a shard without " + indexFile,
+		"tiny.cmf":                         "tiny.cmf is a CMF file; give its own path",
 		"README.md":                        "has neither model.safetensors nor " + indexFile,
 	} {
 		dir := t.TempDir()
-		path := writeFile(t, dir, name, nil)
+		writeFile(t, dir, name, nil)
 		_, err := checkpoint.Open(dir)
 		assert.ErrorContains(t, err, message)
-		_, err = checkpoint.Open(path)
-		assert.ErrorContains(t, err, "is a file; a model is a folder")
 	}
 	_, err := checkpoint.Open(filepath.Join(t.TempDir(), "absent"))
 	assert.ErrorIs(t, err, fs.ErrNotExist)

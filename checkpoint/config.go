@@ -1,10 +1,7 @@
 package checkpoint
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -48,37 +45,6 @@ const (
 	maxWidth     = 1 << 24
 	maxPositions = 1 << 30
 )
-
-// Config reads config.json, and generation_config.json if there is one.
-func (c *Checkpoint) Config() (Config, error) {
-	var config Config
-	var declaresEOS bool
-	err := c.readObject(configFile, func(root object) {
-		config, declaresEOS = readConfig(root), root.present("eos_token_id")
-	})
-	if err != nil {
-		return Config{}, err
-	}
-	err = c.readObject(generationFile, func(root object) {
-		if !declaresEOS && root.has("eos_token_id") {
-			config.EOS = nil // The architecture's default is an ordinary token here.
-		}
-		config.addGeneration(root)
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Config{}, err
-	}
-	return config, nil
-}
-
-// readObject passes one of the folder's JSON files to read, and returns its failure.
-func (c *Checkpoint) readObject(name string, read func(root object)) error {
-	data, err := c.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	return withObject(filepath.Join(c.dir, name), data, read)
-}
 
 func withObject(name string, data []byte, read func(root object)) error {
 	root, err := parseObject(data)

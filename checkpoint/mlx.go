@@ -111,10 +111,10 @@ func refuseOtherQuantization(root object) {
 	})
 }
 
-func (c *Checkpoint) readQuantization() error {
-	err := c.readObject(configFile, func(root object) {
+func (f *folder) readQuantization() error {
+	err := f.readObject(configFile, func(root object) {
 		if key := quantizationKey(root); key != "" {
-			c.quantization = parseQuantization(root.child(key), func(object, scheme) {})
+			f.quantization = parseQuantization(root.child(key), func(object, scheme) {})
 		}
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -123,21 +123,29 @@ func (c *Checkpoint) readQuantization() error {
 	return err
 }
 
+func (f *folder) matrix(module string) (quant.Matrix, error) {
+	weight, err := f.tensor(module + ".weight")
+	if err == nil && (weight.DType == U32 || f.has(module+".scales")) {
+		return f.quantizedMatrix(module, weight)
+	}
+	return f.store.matrix(module)
+}
+
 // quantizedMatrix takes the scheme from the config, because shapes cannot tell:
 // 8 bits in groups of 32 look just like 4 bits in groups of 64.
-func (c *Checkpoint) quantizedMatrix(module string, weight Tensor) (quant.Matrix, error) {
-	if c.quantization == nil || c.quantization.of(module) == (scheme{}) {
+func (f *folder) quantizedMatrix(module string, weight Tensor) (quant.Matrix, error) {
+	if f.quantization == nil || f.quantization.of(module) == (scheme{}) {
 		return quant.Matrix{}, errs.Invalid("%s is stored quantised, but %s gives it no quantization", module, configFile)
 	}
-	stated := c.quantization.of(module)
+	stated := f.quantization.of(module)
 	if stated.unsupportedKey() != "" {
 		return quant.Matrix{}, errs.Unsupported("%s is quantised to %v; %s", module, stated, supportedSchemes)
 	}
-	scales, err := c.Tensor(module + ".scales")
+	scales, err := f.tensor(module + ".scales")
 	if err != nil {
 		return quant.Matrix{}, err
 	}
-	biases, err := c.Tensor(module + ".biases")
+	biases, err := f.tensor(module + ".biases")
 	if err != nil {
 		return quant.Matrix{}, err
 	}

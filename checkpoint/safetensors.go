@@ -6,10 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
-	"sync"
 
 	"github.com/weft/weft/internal/errs"
 )
@@ -21,45 +18,9 @@ const (
 	maxHeaderBytes = 100_000_000
 )
 
-// File is an open safetensors file. It is safe for concurrent use.
-type File struct {
-	name     string
-	metadata map[string]string
-	tensors  map[string]Tensor
-
-	mu      sync.Mutex
-	closed  bool
-	mapping []byte
-}
-
 // OpenSafetensors maps a safetensors file into memory and checks its header.
 // The file must not be truncated while it is open.
-func OpenSafetensors(path string) (*File, error) {
-	size, err := regularFileSize(path)
-	if err != nil {
-		return nil, err
-	}
-	if size == 0 {
-		return nil, errs.Invalid("%s: the file is empty", path)
-	}
-	handle, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer handle.Close()
-	mapping, err := mapFile(handle, size)
-	if err != nil {
-		return nil, fmt.Errorf("%s: mapping %d bytes: %w", path, size, err)
-	}
-
-	file, err := ParseSafetensors(mapping)
-	if err != nil {
-		_ = unmapFile(mapping)
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	file.name, file.mapping = path, mapping
-	return file, nil
-}
+func OpenSafetensors(path string) (*File, error) { return openMapped(path, ParseSafetensors) }
 
 // ParseSafetensors reads a safetensors file that is in memory. The tensors
 // share data.
@@ -76,56 +37,20 @@ func ParseSafetensors(data []byte) (*File, error) {
 		return nil, err
 	}
 
-	file := &File{name: "the file", metadata: metadata, tensors: make(map[string]Tensor, len(entries))}
+	file := &File{name: "the file", metadata: metadata, tensors: make(map[string]storedTensor, len(entries))}
 	for _, entry := range entries {
 		begin, end := entry.Offsets[0], entry.Offsets[1]
 		tensor := Tensor{Name: entry.name, DType: entry.DType, Shape: entry.Shape, Data: body[begin:end:end]}
 		if err := tensor.validate(); err != nil {
 			return nil, err
 		}
-		file.tensors[entry.name] = tensor
+		file.tensors[entry.name] = storedTensor{Tensor: tensor, offset: int64(len(data) - len(body) + begin)}
 	}
 	return file, nil
 }
 
-// Metadata returns a copy of the header's __metadata__.
-func (f *File) Metadata() map[string]string { return maps.Clone(f.metadata) }
-
-// Names returns the names of the tensors, sorted.
-func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.tensors)) }
-
-// Has reports whether the file holds a tensor of this name.
-func (f *File) Has(name string) bool {
-	_, found := f.tensors[name]
-	return found
-}
-
-// Tensor returns a tensor without copying its data.
-func (f *File) Tensor(name string) (Tensor, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.closed {
-		return Tensor{}, errs.New(ErrClosed, "reading tensor %q: %s is closed", name, f.name)
-	}
-	tensor, found := f.tensors[name]
-	if !found {
-		return Tensor{}, errs.Invalid("%s has no tensor %q", f.name, name)
-	}
-	tensor.Shape = slices.Clone(tensor.Shape)
-	return tensor, nil
-}
-
-// Close unmaps the file, after which the bytes of its tensors, and of matrices
-// made from them, must not be touched. Closing again does nothing.
-func (f *File) Close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	mapping := f.mapping
-	f.closed, f.mapping = true, nil
-	if mapping == nil {
-		return nil
-	}
-	return unmapFile(mapping)
+func startsAsSafetensors(data []byte) bool {
+	return len(data) > lengthBytes && data[lengthBytes] == '{' && binary.LittleEndian.Uint64(data) <= maxHeaderBytes
 }
 
 func splitSafetensors(data []byte) (header, body []byte, err error) {
@@ -137,9 +62,7 @@ func splitSafetensors(data []byte) (header, body []byte, err error) {
 		return nil, nil, notSafetensors(data, "its header would take %d bytes, outside 1 to %d", length, maxHeaderBytes)
 	}
 	if length > uint64(len(rest)) {
-		return nil, nil, errs.Invalid(
-			"the file is truncated, as by an incomplete download: it has %d bytes, and its header alone takes %d",
-			len(data), length)
+		return nil, nil, errs.Invalid("%s: it has %d bytes, and its header alone takes %d", truncated, len(data), length)
 	}
 	return rest[:length], rest[length:], nil
 }
@@ -222,8 +145,7 @@ func checkCoverage(entries []headerEntry, bodyBytes int) error {
 	}
 	switch {
 	case end > bodyBytes:
-		return errs.Invalid(
-			"the file is truncated, as by an incomplete download: it has %d of its %d bytes of data", bodyBytes, end)
+		return errs.Invalid("%s: it has %d of its %d bytes of data", truncated, bodyBytes, end)
 	case end < bodyBytes:
 		return errs.Invalid("the file has %d bytes after its last tensor", bodyBytes-end)
 	}

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-// DType is the element type of a tensor, as safetensors spells it. A file may
-// hold types that have no constant here.
+// DType is the element type of a tensor, as safetensors spells it, or as CMF
+// does if only CMF has it. A file may hold types that have no constant here.
 type DType string
 
 // The element types that weft reads.
@@ -22,7 +23,36 @@ const (
 	U32  DType = "U32"
 )
 
-// size returns the bytes of one element, or 0 for a type that it does not know.
+// The quantised types that weft reads. Such a tensor has the shape of its
+// matrix, and its Data is what [quant.Matrix.Pack] returns.
+const (
+	Q4TiledP   DType = "q4tp"
+	Q8Row      DType = "q8_row"
+	Q8TwoField DType = "q8_2f"
+)
+
+// format returns how a type holds weights, or 0 if weft cannot decode it.
+func (d DType) format() quant.Format {
+	switch d {
+	case F32:
+		return quant.F32
+	case F16:
+		return quant.F16
+	case BF16:
+		return quant.BF16
+	case Q4TiledP:
+		return quant.Q4TiledP
+	case Q8Row:
+		return quant.Q8Row
+	case Q8TwoField:
+		return quant.Q8TwoField
+	}
+	return 0
+}
+
+func (d DType) quantized() bool { return d.format() != 0 && d.size() == 0 }
+
+// size returns the bytes of one element, or 0 for a quantised or unknown type.
 func (d DType) size() int {
 	switch d {
 	case U8, "I8", "BOOL", "F8_E4M3", "F8_E5M2", "F8_E8M0":
@@ -59,14 +89,16 @@ func Float32Tensor(name string, shape []int, values []float32) Tensor {
 
 // Float32s returns a copy of the values of an F32, F16 or BF16 tensor.
 func (t Tensor) Float32s() ([]float32, error) {
-	format, err := t.floatFormat()
-	if err != nil {
+	if t.DType.format() == 0 || t.DType.quantized() {
+		return nil, errs.Unsupported("tensor %q has dtype %s, want F32, F16 or BF16", t.Name, t.DType)
+	}
+	if err := t.validate(); err != nil {
 		return nil, err
 	}
 	if len(t.Data) == 0 {
 		return []float32{}, nil
 	}
-	return quant.Matrix{Format: format, Rows: 1, Cols: len(t.Data) / t.DType.size(), Data: t.Data}.Decode()
+	return quant.Matrix{Format: t.DType.format(), Rows: 1, Cols: len(t.Data) / t.DType.size(), Data: t.Data}.Decode()
 }
 
 // Uint32s returns a copy of the values of a U32 tensor.
@@ -84,30 +116,21 @@ func (t Tensor) Uint32s() ([]uint32, error) {
 	return values, nil
 }
 
-// Matrix returns an F32, F16 or BF16 tensor of two axes as a matrix that shares
-// its Data.
+// Matrix returns a tensor of two axes, of floats or quantised, as a matrix that
+// shares its Data.
 func (t Tensor) Matrix() (quant.Matrix, error) {
-	format, err := t.floatFormat()
-	if err != nil {
-		return quant.Matrix{}, err
+	if t.DType.format() == 0 {
+		return quant.Matrix{}, errs.Unsupported("tensor %q has dtype %s, want F32, F16, BF16, %s, %s or %s",
+			t.Name, t.DType, Q4TiledP, Q8Row, Q8TwoField)
 	}
-	if len(t.Shape) != 2 || len(t.Data) == 0 {
+	if len(t.Shape) != 2 || slices.Contains(t.Shape, 0) {
 		return quant.Matrix{}, errs.Invalid("tensor %q has shape %v, want a matrix", t.Name, t.Shape)
 	}
-	return quant.Matrix{Format: format, Rows: t.Shape[0], Cols: t.Shape[1], Data: t.Data}, nil
-}
-
-// floatFormat returns the format of a valid tensor of floats.
-func (t Tensor) floatFormat() (quant.Format, error) {
-	switch t.DType {
-	case F32:
-		return quant.F32, t.validate()
-	case F16:
-		return quant.F16, t.validate()
-	case BF16:
-		return quant.BF16, t.validate()
+	matrix, err := quant.Unpack(t.DType.format(), t.Data, t.Shape[0], t.Shape[1])
+	if err != nil {
+		return quant.Matrix{}, fmt.Errorf("tensor %q: %w", t.Name, err)
 	}
-	return 0, errs.Unsupported("tensor %q has dtype %s, want F32, F16 or BF16", t.Name, t.DType)
+	return matrix, nil
 }
 
 // maxAxes is NumPy's limit.
