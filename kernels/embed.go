@@ -15,8 +15,8 @@ func Embed(cmd *hal.Commands, out, ids hal.Tensor, table *Weights) {
 		o.apart("out", out, "ids", ids)
 	}, func(o *op) {
 		for piece := range o.rowPieces(o.output(out, quad), ids) {
-			for _, part := range table.parts {
-				o.dispatchEmbed(embedding{out: piece[0], ids: piece[1], part: part, allRows: table.rows})
+			for _, part := range table.matrix().Parts() {
+				o.dispatchEmbed(embedding{out: piece[0], ids: piece[1], part: (*weightPart)(&part), allRows: table.Rows()})
 			}
 		}
 	})
@@ -37,7 +37,7 @@ func (o *op) dispatchEmbed(e embedding) {
 		In:      tensors{"ids": e.ids},
 		Out:     tensors{"out": e.out},
 		Params: named{
-			"tokens": tokens, "id_stride": stride(e.ids, 0, 1), "first_row": e.part.first, "all_rows": e.allRows,
+			"tokens": tokens, "id_stride": stride(e.ids, 0, 1), "first_row": e.part.First, "all_rows": e.allRows,
 			"quads": e.out.Dim(1) / quad, "out_stride": stride(e.out, 0, quad), "nan": nan(),
 		},
 	}))
@@ -51,8 +51,8 @@ func (e embedding) onHost(host hal.Host) {
 			switch id := int64(ids[token*e.ids.Stride(0)]); {
 			case id >= int64(e.allRows):
 				fill(values, nan())
-			case int(id) >= e.part.first && int(id) < e.part.first+matrix.Rows:
-				decodeRow(matrix, values, int(id)-e.part.first)
+			case int(id) >= e.part.First && int(id) < e.part.First+matrix.Rows:
+				decodeRow(matrix, values, int(id)-e.part.First)
 			default:
 				continue
 			}

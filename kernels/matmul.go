@@ -36,11 +36,11 @@ func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOption
 		}
 		bias := o.input(options.Bias, 1)
 		for piece := range o.rowPieces(o.outputRows(y, 1), o.inputRows(x, quad)) {
-			for _, part := range w.parts {
-				end := part.first + part.rows
+			for _, part := range w.matrix().Parts() {
+				end := part.First + part.Rows
 				o.multiply(product{
-					y: piece[0].Slice(1, part.first, end), x: piece[1], w: part,
-					bias: bias.Slice(0, part.first, end), multiplier: orOne(options.Multiplier), precise: options.Precise,
+					y: piece[0].Slice(1, part.First, end), x: piece[1], w: (*weightPart)(&part),
+					bias: bias.Slice(0, part.First, end), multiplier: orOne(options.Multiplier), precise: options.Precise,
 				})
 			}
 		}
@@ -102,17 +102,17 @@ func (o *op) multiplyVector(p product, t vectorTiles) {
 	o.cmd.Dispatch(p.bind(hal.Dispatch{
 		Program: wgslProgram("matmul/vector.wgsl", named{
 			"LANES": t.lanes, "SLICES": t.slices, "ROWS": t.rows, "DEPTH": t.depth, "TOKENS": t.tokens,
-			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != roundUp(p.w.cols, t.slices*t.depth*p.w.block()),
+			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != roundUp(p.w.Cols, t.slices*t.depth*p.w.block()),
 		}),
-		Grid: []int{ceilDiv(p.w.rows, t.lanes*t.rows), ceilDiv(p.tokens(), t.tokens)},
+		Grid: []int{ceilDiv(p.w.Rows, t.lanes*t.rows), ceilDiv(p.tokens(), t.tokens)},
 	}))
 }
 
 func (o *op) multiplyPortable(p product, t portableTiles) {
 	o.cmd.Dispatch(p.bind(hal.Dispatch{
 		Program: wgslProgram("matmul/portable.wgsl", named{
-			"TILE": t.side, "SPAN": t.span, "IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != p.w.cols,
+			"TILE": t.side, "SPAN": t.span, "IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != p.w.Cols,
 		}),
-		Grid: []int{ceilDiv(p.tokens(), t.side), ceilDiv(p.w.rows, t.side)},
+		Grid: []int{ceilDiv(p.tokens(), t.side), ceilDiv(p.w.Rows, t.side)},
 	}))
 }

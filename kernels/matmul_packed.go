@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/weights"
 	"github.com/weft/weft/quant"
 )
 
@@ -19,7 +20,7 @@ const (
 // multiplyPacked records packed_matmul.metal, and reports whether the product and the device suit it.
 // bfloat has the range of f32, so nothing is scaled. Only tokens past 1e34 can overflow the sum of a group.
 func (o *op) multiplyPacked(p product) bool {
-	if p.w.format != quant.Affine4Tiles || !takesPacked(o.caps) {
+	if p.w.Format != quant.Affine4Tiles || !takesPacked(o.caps) {
 		return false
 	}
 	// A token that is split over two columns keeps 16 bits. That costs nothing while one tile holds them all.
@@ -27,8 +28,8 @@ func (o *op) multiplyPacked(p product) bool {
 	if split {
 		columns *= 2
 	}
-	grid := []int{p.w.rows / tileRows, ceilDiv(columns, packedTileColumns)}
-	groups, limit := p.w.cols/packedGroup, o.caps.Limits.Grid
+	grid := []int{p.w.Rows / weights.TileRows, ceilDiv(columns, packedTileColumns)}
+	groups, limit := p.w.Cols/packedGroup, o.caps.Limits.Grid
 	if columns > maxPackedColumns || max(grid[0], groups) > limit[0] || grid[1] > limit[1] {
 		return false
 	}
@@ -52,7 +53,7 @@ func (o *op) multiplyPacked(p product) bool {
 		Program: multiply,
 		Grid:    grid,
 		In: tensors{
-			"weight_data": p.w.planes[dataPlane], "weight_scales": p.w.planes[scalePlane],
+			"weight_data": p.w.Planes[weights.DataPlane], "weight_scales": p.w.Planes[weights.ScalePlane],
 			"table": table, "group_sums": sums, "bias": p.bias,
 		},
 		Out:    tensors{"y": p.y},

@@ -9,7 +9,7 @@ func (o *op) vectorTiles(p product) vectorTiles {
 	const threadsPerCore, minSlices, blocksInFlight = 1024, 16, 8
 	blocks, threads := p.w.rowBlocks(), o.maxThreads()
 	maxSlices, maxRows, blocksPerSlice := 64, 4, 4
-	if p.w.format.Bits() == 8 {
+	if p.w.Format.Bits() == 8 {
 		blocksPerSlice = 8 // the same inputs as at 4 bits
 	}
 	if !p.w.quantised() && p.tokens() == 1 {
@@ -19,7 +19,7 @@ func (o *op) vectorTiles(p product) vectorTiles {
 	for t.slices > minSlices && 8*roundUp(blocks, t.slices) > 9*blocks {
 		t.slices /= 2
 	}
-	overfull := func() bool { return p.w.rows*p.tokens()*t.slices/t.rows > o.cores()*threadsPerCore }
+	overfull := func() bool { return p.w.Rows*p.tokens()*t.slices/t.rows > o.cores()*threadsPerCore }
 	for t.rows < maxRows && overfull() {
 		t.rows *= 2
 	}
@@ -52,7 +52,7 @@ func (o *op) portableTiles(p product) portableTiles {
 	for _, t := range []portableTiles{{128, 8}, {64, 4}} {
 		threads := (t.side / t.span) * (t.side / t.span)
 		fits := t.side*bytesPerLine <= o.caps.Limits.WorkgroupBytes && threads <= o.maxThreads()
-		if fits && ceilDiv(p.tokens(), t.side)*ceilDiv(p.w.rows, t.side) >= o.cores() && p.tokens() > t.side/2 {
+		if fits && ceilDiv(p.tokens(), t.side)*ceilDiv(p.w.Rows, t.side) >= o.cores() && p.tokens() > t.side/2 {
 			return t
 		}
 	}

@@ -61,14 +61,14 @@ func (o *op) directTiles(p product) (best unitTiles, found bool) {
 	if !ok {
 		return best, false
 	}
-	size, lowest := sides{p.w.rows, p.tokens()}, 0
+	size, lowest := sides{p.w.Rows, p.tokens()}, 0
 	for _, fragments := range []sides{{3, 8}, {2, 8}, {2, 4}, {2, 2}, {1, 2}, {1, 1}} {
 		for _, splits := range []int{1, 2, 4, 8} {
 			t := unitTiles{unit: unit, fragment: sides{unit.m, unit.n}, fragments: fragments, subgroups: sides{1, 1}, splits: splits}
 			if t.halfEmpty(size) || !o.fits(&t, t.splitBytes()) {
 				continue
 			}
-			if cost := o.directCost(&t, size, p.w.cols); !found || cost < lowest {
+			if cost := o.directCost(&t, size, p.w.Cols); !found || cost < lowest {
 				best, lowest, found = t, cost, true
 			}
 		}
@@ -111,7 +111,7 @@ func (o *op) stagedTiles(p product) (best unitTiles, found bool) {
 		return best, false
 	}
 	const bytesPerLine = 9 * 16
-	size := sides{p.w.rows, p.tokens()}
+	size := sides{p.w.Rows, p.tokens()}
 	for _, tier := range []struct{ fragments, subgroups sides }{
 		{sides{4, 4}, sides{2, 2}},
 		{sides{2, 2}, sides{2, 2}},

@@ -7,7 +7,7 @@ import (
 
 // multiplyInF16 records a variant that gives the matrix units f16, and reports whether the product and the device suit one.
 func (o *op) multiplyInF16(p product) bool {
-	return p.w.fitsF16 && (o.multiplyDirect(p) || o.multiplyStaged(p))
+	return p.w.FitsF16 && (o.multiplyDirect(p) || o.multiplyStaged(p))
 }
 
 // multiplyDirect records matmul/direct.wgsl, and reports whether the product and the device suit it.
@@ -17,7 +17,7 @@ func (o *op) multiplyDirect(p product) bool {
 		return false
 	}
 	// Row-major codes arrive later than tiles, and gain from loading tokens early even where registers are scarce.
-	ahead := t.fragmentCount() <= roomyFragments || p.w.quantised() && p.w.format != quant.Affine4Tiles
+	ahead := t.fragmentCount() <= roomyFragments || p.w.quantised() && p.w.Format != quant.Affine4Tiles
 	constants := named{
 		"LEFT_LAYOUT": int(t.unit.left.code), "RIGHT_LAYOUT": int(t.unit.right.code),
 		"SPLITS": t.splits, "TOKENS_AHEAD": ahead,
@@ -44,11 +44,11 @@ func (s tableShape) configure(constants named) named {
 // multiplyOnUnits narrows the tokens into a table, then runs a variant that reads it. It reports whether it could.
 func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape tableShape) bool {
 	step := shape.stepBlocks * shape.blockOctets * octet
-	steps, tokenTiles := ceilDiv(p.w.cols, step), ceilDiv(p.tokens(), t.tileTokens())
+	steps, tokenTiles := ceilDiv(p.w.Cols, step), ceilDiv(p.tokens(), t.tileTokens())
 	t.configure(shape.configure(program.Constants))
 	multiply := p.bind(hal.Dispatch{
 		Program: program,
-		Grid:    []int{tokenTiles, ceilDiv(p.w.rows, t.tileRows())},
+		Grid:    []int{tokenTiles, ceilDiv(p.w.Rows, t.tileRows())},
 		Params:  named{"steps": steps},
 	})
 	threads := o.maxThreads()

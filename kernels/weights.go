@@ -1,26 +1,91 @@
 package kernels
 
 import (
+	"context"
 	"fmt"
-	"math/bits"
+	"os"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/weights"
 	"github.com/weft/weft/quant"
 )
 
 // Weights is a matrix of [outputs, inputs] on a device, in the layout that the kernels read fastest.
-type Weights struct {
-	device     *hal.Device
-	rows, cols int
-	parts      []*weightPart
+type Weights weights.Matrix
+
+// NewWeights copies matrices of one width to a device, one below the other, so
+// that a single MatMul makes all their outputs. Each keeps its precision.
+//
+// It works a few megabytes at a time, and keeps no reference to the matrices.
+// One larger than the device can bind is split.
+func NewWeights(ctx context.Context, device *hal.Device, matrices ...quant.Matrix) (*Weights, error) {
+	return newWeights(ctx, weightTarget(device, ownFormat), matrices)
 }
+
+// NewWeightsAs is NewWeights, but converts the matrices to a format on the way, as quant.Convert does.
+// An affine matrix that differs from the format only in the type of its scales is not quantised again.
+// The column scales of quant.Q8TwoField depend on all rows, so for that the host holds the converted matrices whole.
+func NewWeightsAs(ctx context.Context, device *hal.Device, format quant.Format, matrices ...quant.Matrix) (*Weights, error) {
+	return newWeights(ctx, weightTarget(device, func(m quant.Matrix) quant.Format {
+		bothAffine := m.Format.ScaleFormat() != 0 && format.ScaleFormat() != 0
+		if bothAffine && m.Format.Bits() == format.Bits() && m.Format.Group() == format.Group() {
+			return m.Format
+		}
+		return format
+	}), matrices)
+}
+
+func newWeights(ctx context.Context, target weights.Target, matrices []quant.Matrix) (*Weights, error) {
+	sources := make([]weights.Source, len(matrices))
+	for i, matrix := range matrices {
+		sources[i].Matrix = matrix
+	}
+	m, err := weights.New(ctx, target, sources)
+	if err != nil {
+		return nil, fmt.Errorf("NewWeights: %w", err)
+	}
+	return (*Weights)(m), nil
+}
+
+// Source is a matrix for PlanWeights.
+type Source struct {
+	quant.Matrix
+	// File and Offset tell where the matrix's Data lies, so that a device can map it. They are optional.
+	File   *os.File
+	Offset int64
+}
+
+// PlanWeights is NewWeights for a chain that decides where the weights go: it copies them to the device,
+// maps them from their files, or streams them. Products have the same bits in all three cases.
+//
+// The result holds no device memory, and MatMul and Embed refuse it unless a chain has placed it.
+// It reads the sources until Close, so they must not change, and their files must stay open.
+func PlanWeights(ctx context.Context, device *hal.Device, sources ...Source) (*Weights, error) {
+	converted := make([]weights.Source, len(sources))
+	for i, source := range sources {
+		converted[i] = weights.Source(source)
+	}
+	m, err := weights.Plan(ctx, weightTarget(device, ownFormat), converted)
+	if err != nil {
+		return nil, fmt.Errorf("PlanWeights: %w", err)
+	}
+	return (*Weights)(m), nil
+}
+
+func weightTarget(device *hal.Device, format func(quant.Matrix) quant.Format) weights.Target {
+	return weights.Target{Device: device, Bindable: bindable(device.Capabilities()), Format: format}
+}
+
+func ownFormat(m quant.Matrix) quant.Format { return m.Format }
+
+func (w *Weights) matrix() *weights.Matrix { return (*weights.Matrix)(w) }
 
 // Rows returns the number of outputs.
 func (w *Weights) Rows() int {
 	if w == nil {
 		return 0
 	}
-	return w.rows
+	return w.matrix().Rows()
 }
 
 // Cols returns the number of inputs.
@@ -28,92 +93,13 @@ func (w *Weights) Cols() int {
 	if w == nil {
 		return 0
 	}
-	return w.cols
+	return w.matrix().Cols()
 }
 
-// Close frees the device's memory. Closing twice is harmless.
+// Close frees the device's memory, and lets go of the sources of planned weights. Closing twice is harmless.
 func (w *Weights) Close() error {
-	if w == nil {
-		return nil
-	}
-	for _, part := range w.parts {
-		for _, plane := range part.planes {
-			plane.Close()
-		}
+	if w != nil {
+		w.matrix().Close()
 	}
 	return nil
-}
-
-// weights requires an argument to be a matrix on the operation's device.
-func (o *op) weights(name string, w *Weights) {
-	o.require(w.Rows() > 0, "%s is missing", name)
-	o.require(w == nil || w.device == o.cmd.Device(), "%s is on another device", name)
-}
-
-// weightPart is a run of rows that have one format and that one dispatch can bind.
-type weightPart struct {
-	weightLayout
-	first, rows int
-	planes      [planeCount]hal.Tensor
-	fitsF16     bool // the matrix units can take the weights without a loss of range
-}
-
-// The planes of a quant.Matrix. All but the last grow with its rows.
-const (
-	dataPlane = iota
-	ladderPlane
-	scalePlane
-	biasPlane
-	columnPlane
-	planeCount
-)
-
-// planeNames holds what the loaders call the planes.
-var planeNames = [planeCount]string{"weight_data", "weight_ladders", "weight_scales", "weight_biases", "weight_columns"}
-
-func planesOf(m *quant.Matrix) [planeCount]*[]byte {
-	return [...]*[]byte{&m.Data, &m.Ladders, &m.Scales, &m.Biases, &m.ColumnScales}
-}
-
-// The values of FORMAT and FLOAT in the loaders.
-const affineLoader = 1
-
-var (
-	loaderCodes = map[quant.Format]int{quant.Affine4Tiles: 2, quant.Q4TiledP: 3, quant.Q8Row: 4, quant.Q8TwoField: 5}
-	floatCodes  = map[quant.Format]int{quant.F32: 0, quant.F16: 1, quant.BF16: 2}
-)
-
-// bind adds the arguments of formats/weights.wgsl to a dispatch.
-func (p *weightPart) bind(d hal.Dispatch) hal.Dispatch {
-	constants, loader := d.Program.Constants, loaderCodes[p.format]
-	switch {
-	case !p.quantised():
-		constants["FORMAT"], constants["FLOAT"] = loader, floatCodes[p.format]
-	case loader != 0:
-		constants["FORMAT"], constants["BITS"] = loader, p.format.Bits()
-	default:
-		constants["FORMAT"], constants["BITS"], constants["FLOAT"] = affineLoader, p.format.Bits(), floatCodes[p.format.ScaleFormat()]
-		d.Params["group_shift"] = bits.TrailingZeros(uint(p.format.Group() / p.block()))
-	}
-	for i, name := range planeNames {
-		d.In[name] = p.planes[i]
-	}
-	d.Params["weight_rows"], d.Params["row_blocks"] = p.rows, p.rowBlocks()
-	return d
-}
-
-// onHost returns the part as a CPU kernel sees it.
-func (p *weightPart) onHost(host hal.Host) quant.Matrix {
-	m := quant.Matrix{Format: p.format, Rows: p.rows, Cols: p.cols}
-	for i, plane := range planesOf(&m) {
-		*plane = host.Bytes(p.planes[i])
-	}
-	return m
-}
-
-// decodeRow is for matrices that NewWeights has validated, where an error is a bug. The CPU backend reports the panic.
-func decodeRow(m quant.Matrix, values []float32, row int) {
-	if err := m.DecodeRow(values, row); err != nil {
-		panic(fmt.Sprint("decoding weights: ", err))
-	}
 }

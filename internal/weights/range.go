@@ -1,4 +1,4 @@
-package kernels
+package weights
 
 import (
 	"encoding/binary"
@@ -20,6 +20,7 @@ type weightRange struct {
 }
 
 const (
+	largestF16     = 65504
 	leastNormalF16 = 0x1p-14
 	underflowF16   = 0x1p-25 // the most that rounding takes from a subnormal
 	roundingF16    = 0x1p-11 // and from any other value, relative to it
@@ -30,6 +31,29 @@ func (r weightRange) fitsF16() bool {
 	return !r.refused && r.loss <= roundingF16*roundingF16*r.signal && 2*r.spoiltGroups <= r.groups
 }
 
+// rangeOf judges so many rows at a time, and sums in their order, so that the result does not depend on the cores.
+func rangeOf(m quant.Matrix, step int) (whole weightRange) {
+	chunks := make([]weightRange, ceilDiv(m.Rows, step))
+	inChunks(m.Rows, step, func(first, end int) {
+		rows, err := m.Slice(first, end)
+		chunk := weightRange{refused: err != nil}
+		chunk.add(rows)
+		chunks[first/step] = chunk
+	})
+	for _, chunk := range chunks {
+		whole.merge(chunk)
+	}
+	return whole
+}
+
+func (r *weightRange) merge(other weightRange) {
+	r.refused = r.refused || other.refused
+	r.signal += other.signal
+	r.loss += other.loss
+	r.groups += other.groups
+	r.spoiltGroups += other.spoiltGroups
+}
+
 func (r *weightRange) add(m quant.Matrix) {
 	maxCode := math.Exp2(float64(m.Format.Bits())) - 1
 	switch {
@@ -37,7 +61,11 @@ func (r *weightRange) add(m quant.Matrix) {
 	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
 		// The matrix units get the bare codes. Both kinds of scale are applied in f32.
 	case m.Format == quant.BF16:
-		r.addBF16(m.Data)
+		var tail [8]byte
+		whole := len(m.Data) / len(tail) * len(tail)
+		copy(tail[:], m.Data[whole:])
+		r.addBF16(m.Data[:whole])
+		r.addBF16(tail[:roundUp(len(m.Data)-whole, len(tail))])
 	case m.Format == quant.Q4TiledP:
 		r.addLadders(m.Ladders)
 	case m.Format == quant.Affine4Tiles:
