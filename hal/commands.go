@@ -31,8 +31,10 @@ type commandList struct {
 	named    map[*buffer]bool
 
 	uploads, downloads []transfer
-	owned              []*buffer // scratch and staging
-	spare              []*buffer // scratch that later commands may have
+	owned              []*buffer // staging, and private scratch
+
+	scratch *scratch // private, or an arena's
+	private scratch
 
 	recording driver.Recording
 	recorded  int         // the number of commands in the recording
@@ -54,6 +56,7 @@ func (d *Device) Commands() *Commands {
 		return &Commands{commandList: &commandList{err: err}}
 	}
 	c := &Commands{commandList: &commandList{device: d, named: map[*buffer]bool{}}}
+	c.scratch = &c.private
 	// Closing may wait for the device, and cleanups must not block.
 	c.cleanup = runtime.AddCleanup(c, func(list *commandList) { go list.close() }, c.commandList)
 	return c
@@ -125,43 +128,6 @@ func (c *Commands) Programs() []Program {
 		}
 	}
 	return programs
-}
-
-// Scratch returns a temporary row-major tensor for the commands recorded next.
-// It belongs to the list, and its elements are undefined at the start of each run.
-func (c *Commands) Scratch(dtype DType, shape ...int) Tensor {
-	if err := c.Err(); err != nil {
-		return Tensor{err: err}
-	}
-	t, err := newTensor(dtype, shape, c.scratchBuffer)
-	if err != nil {
-		c.Fail(err)
-		return Tensor{err: err}
-	}
-	return t
-}
-
-func (c *Commands) scratchBuffer(bytes int) (*buffer, error) {
-	best := -1
-	for i, b := range c.spare {
-		if b.size >= bytes && (best < 0 || b.size < c.spare[best].size) {
-			best = i
-		}
-	}
-	if best < 0 {
-		return c.own(bytes, driver.Storage)
-	}
-	b := c.spare[best]
-	c.spare = slices.Delete(c.spare, best, best+1)
-	b.bytes = bytes
-	return b, nil
-}
-
-// Recycle tells that no command recorded from now on uses a Scratch tensor, so that a later Scratch can have its memory.
-func (c *Commands) Recycle(t Tensor) {
-	if c.Err() == nil && slices.Contains(c.owned, t.buffer) && !slices.Contains(c.spare, t.buffer) {
-		c.spare = append(c.spare, t.buffer)
-	}
 }
 
 func (l *commandList) own(bytes int, use driver.BufferUse) (*buffer, error) {

@@ -35,6 +35,17 @@ func (d *Device) Memory() MemoryUsage {
 	return m.usage
 }
 
+// Trim gives the memory that is kept for reuse back to the system.
+func (d *Device) Trim() {
+	if d.check() != nil || !d.enterToFree() {
+		return
+	}
+	defer d.leave()
+	d.memory.mu.Lock()
+	defer d.memory.mu.Unlock()
+	d.memory.evictUntil(func() bool { return false })
+}
+
 // block is a driver's buffer. It outlives the tensors that use it in turn.
 type block struct {
 	driver.Buffer
@@ -64,6 +75,7 @@ type buffer struct {
 	// These are guarded by the memory's lock.
 	freed    bool
 	inFlight int
+	aside    int // those of the submissions in flight that were submitted aside
 	flaws    []flaw
 }
 
@@ -111,7 +123,11 @@ func (m *memory) checkRoom(wanted *block, bytes int) error {
 		return errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and %d of the budget of %d are in use",
 			wanted.size, m.usage.Used, m.usage.Budget)
 	}
-	if limit := m.device.caps.Limits.BufferBytes; wanted.size > limit {
+	return m.device.checkBufferSize(bytes)
+}
+
+func (d *Device) checkBufferSize(bytes int) error {
+	if limit := d.caps.Limits.BufferBytes; roundUp(bytes, bufferUnit) > limit {
 		return errs.New(ErrOutOfMemory, "out of memory: %d bytes are wanted, and the device's largest buffer is %d", bytes, limit)
 	}
 	return nil
@@ -121,12 +137,16 @@ func (m *memory) affords(bytes int) bool {
 	return m.usage.Budget == 0 || m.usage.Used+bytes <= m.usage.Budget
 }
 
-// takePooled returns the tightest block that wastes at most an eighth, or nil.
+// takePooled returns the tightest block that fits, or nil. Staging memory may waste an
+// eighth. What the budget counts wastes nothing, so that a caller can add up its needs beforehand.
 func (m *memory) takePooled(wanted *block) *block {
-	best := -1
+	best, largest := -1, wanted.size
+	if wanted.charge() == 0 {
+		largest += wanted.size / 8
+	}
 	for i, b := range m.pool {
-		fits := b.use == wanted.use && b.size >= wanted.size && b.size <= wanted.size+wanted.size/8
-		if fits && m.affords(b.charge()) && (best < 0 || b.size <= m.pool[best].size) {
+		fits := b.use == wanted.use && b.size >= wanted.size && b.size <= largest
+		if fits && (best < 0 || b.size <= m.pool[best].size) {
 			best = i
 		}
 	}
@@ -210,18 +230,27 @@ func (m *memory) pin(buffers []*buffer) error {
 	return nil
 }
 
-// pinnedOnce reports whether one submission has the buffers to itself.
-func (m *memory) pinnedOnce(buffers []*buffer) bool {
+// putAside counts a submission as running aside, if all the others that have pinned its buffers do too.
+func (m *memory) putAside(buffers []*buffer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return !slices.ContainsFunc(buffers, func(b *buffer) bool { return b.inFlight > 1 })
+	if slices.ContainsFunc(buffers, func(b *buffer) bool { return b.inFlight > b.aside+1 }) {
+		return false
+	}
+	for _, b := range buffers {
+		b.aside++
+	}
+	return true
 }
 
-func (m *memory) unpin(buffers []*buffer) {
+func (m *memory) unpin(buffers []*buffer, aside bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range buffers {
 		b.inFlight--
+		if aside {
+			b.aside--
+		}
 		m.recycleIfIdle(b)
 	}
 }

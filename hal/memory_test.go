@@ -33,8 +33,7 @@ func TestMemoryKeepsWithinTheBudget(t *testing.T) {
 			}
 			usage := device.Memory()
 			require.LessOrEqual(property, usage.Used+usage.Pooled, budget)
-			require.GreaterOrEqual(property, usage.Used, asked)
-			require.LessOrEqual(property, usage.Used, asked+asked/8)
+			require.Equal(property, asked, usage.Used)
 		}
 	})
 }
