@@ -1,35 +1,83 @@
 // Package chain runs stacks of transformer blocks that stay on the device.
 //
-// Every stack is made of one description, the [Block]. A [Decoder] puts an
-// embedding before a stack and an output head after it, and a [Sequence] feeds it tokens.
+// Every stack is made of one description, the [Block]. A [Chain] takes a residual
+// stream through a stack, as a diffusion transformer or an encoder does. A [Decoder]
+// puts an embedding before a stack and an output head after it, and a [Sequence] feeds it tokens.
 // Descriptions only refer to their weights: whoever made those closes them.
 package chain
 
 import (
+	"cmp"
+
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/errs"
 	"github.com/weft/weft/kernels"
 )
 
 // Block is two steps on the residual stream x, F32 [tokens, width]:
 //
-//	x += Mixer(norm(x; MixerNorm))
-//	x += MLP(norm(x; MLPNorm))
+//	x += gate₁ ⊙ MixerScale ⊙ Mixer(norm(x; MixerNorm) ⊙ (1 + scale₁) + shift₁)
+//	x += gate₂ ⊙ MLPScale ⊙ MLP(norm(x; MLPNorm) ⊙ (1 + scale₂) + shift₂)
+//
+// The shifts, scales and gates are an [Input]'s modulation, and are left out without one.
 type Block struct {
 	MixerNorm kernels.NormOptions
 	Mixer     Mixer
 	MLPNorm   kernels.NormOptions
 	MLP       MLP
+
+	// MixerScale and MLPScale are layer scales, F32 [width]. Each is optional.
+	MixerScale, MLPScale hal.Tensor
+}
+
+// half is one of a block's two steps.
+type half int
+
+const (
+	mixerHalf half = iota
+	mlpHalf
+	halves
+)
+
+// projections returns the matrices that one step reads.
+func (b Block) projections(h half) []Linear {
+	if h == mixerHalf {
+		return b.Mixer.projections()
+	}
+	return []Linear{b.MLP.GateUp, b.MLP.Down}
+}
+
+func (b Block) check(width int) error {
+	if b.Mixer == nil {
+		return errs.Invalid("there is no Mixer")
+	}
+	return cmp.Or(
+		b.MLP.check(width), b.Mixer.check(width),
+		checkVector("MixerNorm.Weight", b.MixerNorm.Weight, width), checkVector("MixerScale", b.MixerScale, width),
+		checkVector("MLPNorm.Weight", b.MLPNorm.Weight, width), checkVector("MLPScale", b.MLPScale, width),
+	)
+}
+
+// checkVector takes an absent tensor too.
+func checkVector(name string, t hal.Tensor, length int) error {
+	if !t.IsZero() && (t.DType() != hal.F32 || t.Rank() != 1 || t.Len() != length) {
+		return errs.Invalid("%s is %v, and must be F32 [%d]", name, t, length)
+	}
+	return nil
 }
 
 // Mixer is the part of a block through which tokens see each other. It owns
 // whatever it remembers of earlier tokens. [Attention] is a Mixer.
 type Mixer interface {
-	// check reports what makes the description unusable, beyond what the kernels would.
-	check() error
+	// check reports what makes the description unusable on a stream of some width.
+	check(width int) error
+	projections() []Linear
+	// maxPairs returns the most angles that a token can have.
+	maxPairs() int
 	// newMemory returns the state of one sequence, with room for some tokens.
 	newMemory(device *hal.Device, capacity int) (memory, error)
 	// mix records out = mixer(in). The memory is nil in a pass without a past.
-	mix(cmd *hal.Commands, out, in hal.Tensor, pass Pass, past memory)
+	mix(r *recorder, out, in hal.Tensor, past memory)
 }
 
 // memory is a mixer's state: a KV cache, or a recurrent state of fixed size.
@@ -48,24 +96,21 @@ type Linear struct {
 	Bias    hal.Tensor // F32; optional
 }
 
-func (l Linear) apply(cmd *hal.Commands, y, x hal.Tensor) {
-	cmd.Label("matmul")
-	kernels.MatMul(cmd, y, x, l.Weights, kernels.MatMulOptions{Bias: l.Bias, Precise: true})
+func (l Linear) check(name string, rows, cols int) error {
+	if w := l.Weights; w.Rows() != rows || w.Cols() != cols || rows == 0 {
+		return errs.Invalid("%s has %d rows and %d columns, and the block needs %d and %d", name, w.Rows(), w.Cols(), rows, cols)
+	}
+	return checkVector(name+".Bias", l.Bias, rows)
 }
 
-// MLP is Down(silu(gate) ⊙ up), where the rows of GateUp are the gate's and then the up projection's.
-type MLP struct {
-	GateUp, Down Linear
-}
+// work returns the multiply-adds for each token.
+func (l Linear) work() float64 { return float64(l.Weights.Rows()) * float64(l.Weights.Cols()) }
 
-func (m MLP) apply(cmd *hal.Commands, out, in hal.Tensor) {
-	tokens, width := in.Dim(0), m.Down.Weights.Cols()
-	gateUp, hidden := cmd.Scratch(hal.F32, tokens, 2*width), cmd.Scratch(hal.F32, tokens, width)
-	defer cmd.Recycle(gateUp)
-	defer cmd.Recycle(hidden)
-
-	m.GateUp.apply(cmd, gateUp, in)
-	cmd.Label("swiglu")
-	kernels.SwiGLU(cmd, hidden, gateUp.Slice(1, 0, width), gateUp.Slice(1, width, 2*width), kernels.SwiGLUOptions{})
-	m.Down.apply(cmd, out, hidden)
+// apply records y = multiplier · Weights·x + Bias.
+func (l Linear) apply(r *recorder, y, x hal.Tensor, multiplier float32) {
+	options := kernels.MatMulOptions{Multiplier: multiplier, Bias: l.Bias, Precise: true}
+	for from, to := range pieces(x.Dim(0), r.pieceRows(x.Dim(0), l.work())) {
+		cmd := r.begin("matmul", float64(to-from)*l.work())
+		kernels.MatMul(cmd, y.Slice(0, from, to), x.Slice(0, from, to), l.Weights, options)
+	}
 }

@@ -203,7 +203,7 @@ func TestOverflowIsAnError(t *testing.T) {
 
 func TestBadDescriptionsAreRefused(t *testing.T) {
 	for message, spoil := range map[string]func(*chain.Decoder){
-		"needs a Device":             func(d *chain.Decoder) { d.Head = nil },
+		"needs a Device":             func(d *chain.Decoder) { d.Embedding = nil },
 		"MaxPositions is 0":          func(d *chain.Decoder) { d.MaxPositions = 0 },
 		"no blocks":                  func(d *chain.Decoder) { d.Blocks = nil },
 		"block 1: there is no Mixer": func(d *chain.Decoder) { d.Blocks[1].Mixer = nil },

@@ -1,6 +1,8 @@
 package chain
 
 import (
+	"fmt"
+
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
 	"github.com/weft/weft/kernels"
@@ -13,7 +15,7 @@ type Decoder struct {
 	Embedding *kernels.Weights // [vocabulary, width]
 	Blocks    Stack
 	Norm      kernels.NormOptions
-	Head      *kernels.Weights // [vocabulary, width]; it may be the Embedding
+	Head      *kernels.Weights // [vocabulary, width]; it may be the Embedding, and Embed needs none
 
 	Rotary       kernels.Rotary // optional
 	MaxPositions int            // the longest sequence
@@ -21,28 +23,42 @@ type Decoder struct {
 
 func (d *Decoder) check() error {
 	switch {
-	case d == nil || d.Device == nil || d.Embedding.Rows() == 0 || d.Head.Rows() == 0:
-		return errs.Invalid("a decoder needs a Device, an Embedding and a Head")
+	case d == nil || d.Device == nil || d.Embedding.Rows() == 0:
+		return errs.Invalid("a decoder needs a Device and an Embedding")
 	case d.MaxPositions < 1:
 		return errs.Invalid("MaxPositions is %d", d.MaxPositions)
 	}
-	return d.Blocks.check()
+	if err := d.Blocks.check(); err != nil {
+		return err
+	}
+	if d.Blocks.planned() {
+		return errs.Invalid("a decoder's weights cannot come from kernels.PlanWeights")
+	}
+	return nil
 }
 
-// pieceTokens returns how much of a long input goes into one submission. Pieces bound the scratch
-// memory, the wait after a cancellation, and the time that a desktop's watchdog sees.
+// checkTokens checks tokens that are to follow so many others.
+func (d *Decoder) checkTokens(before int, tokens []int) error {
+	if len(tokens) == 0 {
+		return errs.Invalid("there are no tokens to feed")
+	}
+	if needed := before + len(tokens); needed > d.MaxPositions {
+		return fmt.Errorf("%w: %d tokens are needed, and the model takes %d", ErrContextFull, needed, d.MaxPositions)
+	}
+	for i, token := range tokens {
+		if token < 0 || token >= d.Embedding.Rows() {
+			return errs.Invalid("token %d is %d, and the vocabulary has %d", i, token, d.Embedding.Rows())
+		}
+	}
+	return nil
+}
+
+// pieceTokens returns how much of a long input goes into one submission. Pieces also bound the scratch memory.
 func (d *Decoder) pieceTokens() int {
 	const least, most = 16, 512
-	caps := d.Device.Capabilities()
-	budget := 0.4e12 // multiply-adds in the MLPs, which are most of the work
-	if caps.Go {
-		budget = 0.004e12
-	} else if len(caps.Matrices) > 0 {
-		budget = 2e12
-	}
-	perToken := 0.0
+	budget, perToken := submissionWork(d.Device), 0.0
 	for _, block := range d.Blocks {
-		perToken += 3 * float64(block.MLP.Down.Weights.Rows()) * float64(block.MLP.Down.Weights.Cols())
+		perToken += block.MLP.work() // which is most of it
 	}
 	tokens := most
 	for tokens > least && float64(tokens)*perToken > budget {
@@ -76,27 +92,26 @@ type step struct {
 	logits []float32
 }
 
-func (d *Decoder) recordStep(shape stepShape, pass Pass) *step {
+func (d *Decoder) recordStep(shape stepShape, angles hal.Tensor, past []memory) *step {
 	cmd := d.Device.Commands()
 	s := &step{stepShape: shape, cmd: cmd, input: make([]uint32, 1+shape.tokens)}
 	input := cmd.Scratch(hal.U32, len(s.input))
 	hal.Upload(cmd, input, s.input)
-	pass.position = input.Slice(0, 0, 1)
+	r := recorder{cmd: cmd, angles: angles, past: past, position: input.Slice(0, 0, 1)}
 
 	cmd.Label("embed")
 	x := cmd.Scratch(hal.F32, shape.tokens, d.Embedding.Cols())
 	kernels.Embed(cmd, x, input.Slice(0, 1, len(s.input)), d.Embedding)
-	branch := d.Blocks.recordOpen(cmd, x, pass)
+	last := r.blocks(d.Blocks, x)
 	if shape.result == nothing {
 		return s
 	}
 
 	if shape.result != allLogits {
-		x, branch = x.Slice(0, shape.tokens-1, shape.tokens), branch.Slice(0, shape.tokens-1, shape.tokens)
+		x, last.branch = x.Slice(0, shape.tokens-1, shape.tokens), last.branch.Slice(0, shape.tokens-1, shape.tokens)
 	}
-	cmd.Label("norm")
 	normed := cmd.Scratch(hal.F32, x.Shape()...)
-	kernels.AddNorm(cmd, normed, x, branch, d.Norm)
+	r.add(normed, x, last, kernels.RowOptions{Norm: d.Norm})
 	cmd.Label("head")
 	logits := cmd.Scratch(hal.F32, x.Dim(0), d.Head.Rows())
 	kernels.MatMul(cmd, logits, normed, d.Head, kernels.MatMulOptions{Precise: true})

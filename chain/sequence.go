@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/weft/weft/hal"
@@ -12,12 +11,10 @@ import (
 	"github.com/weft/weft/kernels"
 )
 
-var (
-	// ErrContextFull reports tokens past a decoder's MaxPositions.
-	ErrContextFull = errors.New("the context is full")
-	// ErrNotFinite reports logits that are not numbers.
-	ErrNotFinite = errors.New("the logits are not finite: a weight is not, or a key or a value overflowed the f16 cache")
-)
+// ErrContextFull reports tokens past a decoder's MaxPositions.
+var ErrContextFull = errors.New("the context is full")
+
+var errLogitsNotFinite = fmt.Errorf("%w: a weight is not, or a key or a value overflowed the f16 cache", ErrNotFinite)
 
 const (
 	// allLogitsPiece bounds the tokens whose logits are on the device at one time.
@@ -37,7 +34,8 @@ type Sequence struct {
 	decoder          Decoder
 	length, capacity int
 	piece            int // the most tokens in one submission
-	pass             Pass
+	angles           hal.Tensor
+	past             []memory
 	steps            []*step // the latest last
 	closed           bool
 }
@@ -47,7 +45,10 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	s := &Sequence{decoder: *d, piece: d.pieceTokens(), pass: Pass{past: make([]memory, len(d.Blocks))}}
+	if d.Head.Rows() == 0 {
+		return nil, errs.Invalid("the decoder has no Head, so it can only Embed")
+	}
+	s := &Sequence{decoder: *d, piece: d.pieceTokens(), past: make([]memory, len(d.Blocks))}
 	s.decoder.Blocks = slices.Clone(d.Blocks)
 	return s, nil
 }
@@ -64,10 +65,10 @@ func (s *Sequence) Close() error {
 		return nil
 	}
 	s.dropSteps()
-	for _, m := range s.pass.past {
+	for _, m := range s.past {
 		m.close()
 	}
-	s.pass.Angles.Close()
+	s.angles.Close()
 	s.closed = true
 	return nil
 }
@@ -88,7 +89,7 @@ func (s *Sequence) NextGreedy(ctx context.Context, tokens ...int) (int, error) {
 		return 0, err
 	}
 	if last.token[0] == kernels.NoMaximum {
-		return 0, ErrNotFinite
+		return 0, errLogitsNotFinite
 	}
 	return int(last.token[0]), nil
 }
@@ -110,11 +111,8 @@ func (s *Sequence) Logits(ctx context.Context, tokens ...int) ([]float32, error)
 }
 
 func finite(logits []float32) ([]float32, error) {
-	const exponent = 0x7f800000
-	for _, logit := range logits {
-		if math.Float32bits(logit)&exponent == exponent {
-			return nil, ErrNotFinite
-		}
+	if slices.ContainsFunc(logits, notFinite) {
+		return nil, errLogitsNotFinite
 	}
 	return logits, nil
 }
@@ -135,18 +133,11 @@ func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (*step, 
 // admit checks tokens and makes room for them.
 func (s *Sequence) admit(ctx context.Context, tokens []int) error {
 	d, needed := &s.decoder, s.length+len(tokens)
-	switch {
-	case s.closed:
+	if s.closed {
 		return errs.New(errs.ErrClosed, "the sequence is closed")
-	case len(tokens) == 0:
-		return errs.Invalid("there are no tokens to feed")
-	case needed > d.MaxPositions:
-		return fmt.Errorf("%w: %d tokens are needed, and the model takes %d", ErrContextFull, needed, d.MaxPositions)
 	}
-	for i, token := range tokens {
-		if token < 0 || token >= d.Embedding.Rows() {
-			return errs.Invalid("token %d is %d, and the vocabulary has %d", i, token, d.Embedding.Rows())
-		}
+	if err := d.checkTokens(s.length, tokens); err != nil {
+		return err
 	}
 	if needed <= s.capacity {
 		return nil
@@ -161,7 +152,7 @@ func (s *Sequence) admit(ctx context.Context, tokens []int) error {
 func (s *Sequence) grow(ctx context.Context, capacity int) error {
 	d := &s.decoder
 	s.dropSteps()
-	if err := d.Blocks.growMemories(ctx, d.Device, s.pass.past, capacity); err != nil {
+	if err := d.Blocks.growMemories(ctx, d.Device, s.past, capacity); err != nil {
 		return err
 	}
 	if len(d.Rotary) > 0 {
@@ -169,8 +160,8 @@ func (s *Sequence) grow(ctx context.Context, capacity int) error {
 		if err != nil {
 			return err
 		}
-		s.pass.Angles.Close()
-		s.pass.Angles = angles
+		s.angles.Close()
+		s.angles = angles
 	}
 	s.capacity = capacity
 	return nil
@@ -203,7 +194,7 @@ func (s *Sequence) stepFor(shape stepShape) *step {
 			s.steps[0].cmd.Close()
 			s.steps = slices.Delete(s.steps, 0, 1)
 		}
-		found = s.decoder.recordStep(shape, s.pass)
+		found = s.decoder.recordStep(shape, s.angles, s.past)
 	}
 	s.steps = append(s.steps, found)
 	return found

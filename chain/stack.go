@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/weights"
 	"github.com/weft/weft/kernels"
 )
 
@@ -16,13 +17,10 @@ type Stack []Block
 type Pass struct {
 	// Angles is the rotation table, F32 [positions, pairs, 2]. Without it nothing turns.
 	Angles hal.Tensor
-
-	// position, U32 [1], counts the tokens in past. Both are absent in a pass without a past.
-	position hal.Tensor
-	past     []memory
 }
 
 // Record records all the blocks on x, F32 [tokens, width], which is one sequence without a past.
+// It is for work that has more to do on the device, in a list of its own. A [Chain] does the rest for a stream on the host.
 func (s Stack) Record(cmd *hal.Commands, x hal.Tensor, pass Pass) {
 	if cmd.Err() != nil {
 		return
@@ -31,62 +29,36 @@ func (s Stack) Record(cmd *hal.Commands, x hal.Tensor, pass Pass) {
 		cmd.Fail(err)
 		return
 	}
-	if x.Rank() != 2 {
-		cmd.Fail(errs.Invalid("x is %v, and must be [tokens, width]", x))
+	if x.Rank() != 2 || x.Dim(1) != s.width() {
+		cmd.Fail(errs.Invalid("x is %v, and must be [tokens, %d]", x, s.width()))
 		return
 	}
-	branch := s.recordOpen(cmd, x, pass)
-	cmd.Label("norm")
-	kernels.Add(cmd, x, branch)
-	cmd.Recycle(branch)
+	r := recorder{cmd: cmd, angles: pass.Angles}
+	r.wholeStack(s, x)
 	cmd.Label("")
 }
 
-// recordOpen records all but the last addition to x, and returns the scratch
-// tensor that is still to be added. Each addition shares a launch with the norm after it.
-func (s Stack) recordOpen(cmd *hal.Commands, x hal.Tensor, pass Pass) (branch hal.Tensor) {
-	normed, branch := cmd.Scratch(hal.F32, x.Shape()...), cmd.Scratch(hal.F32, x.Shape()...)
-	defer cmd.Recycle(normed)
-	for i, block := range s {
-		cmd.Label("norm")
-		if i == 0 {
-			kernels.Norm(cmd, normed, x, block.MixerNorm)
-		} else {
-			kernels.AddNorm(cmd, normed, x, branch, block.MixerNorm)
-		}
-		var past memory
-		if pass.past != nil {
-			past = pass.past[i]
-		}
-		block.Mixer.mix(cmd, branch, normed, pass, past)
-
-		cmd.Label("norm")
-		kernels.AddNorm(cmd, normed, x, branch, block.MLPNorm)
-		block.MLP.apply(cmd, branch, normed)
+// width returns the length of a row of the residual stream.
+func (s Stack) width() int {
+	if len(s) == 0 {
+		return 0
 	}
-	return branch
+	return s[0].MLP.Down.Weights.Rows()
 }
+
+// planned reports whether the weights came from kernels.PlanWeights.
+func (s Stack) planned() bool { return (*weights.Matrix)(s[0].MLP.Down.Weights).Planned() }
 
 func (s Stack) check() error {
 	if len(s) == 0 {
 		return errs.Invalid("the stack has no blocks")
 	}
 	for i, block := range s {
-		if err := block.check(); err != nil {
+		if err := block.check(s.width()); err != nil {
 			return fmt.Errorf("block %d: %w", i, err)
 		}
 	}
 	return nil
-}
-
-func (b Block) check() error {
-	if b.Mixer == nil {
-		return errs.Invalid("there is no Mixer")
-	}
-	if got, want := b.MLP.GateUp.Weights.Rows(), 2*b.MLP.Down.Weights.Cols(); got != want || got == 0 {
-		return errs.Invalid("GateUp has %d rows, and Down needs %d", got, want)
-	}
-	return b.Mixer.check()
 }
 
 // growMemories gives each block's memory room for capacity tokens, and keeps what it holds.

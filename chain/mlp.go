@@ -1,0 +1,63 @@
+package chain
+
+import (
+	"cmp"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/kernels"
+)
+
+// MLP is Down(silu(gate) ⊙ up), where the rows of GateUp are the gate's and then the up projection's.
+type MLP struct {
+	GateUp, Down Linear
+	// UpFirst tells that GateUp has its halves the other way round.
+	UpFirst bool
+	// Situ puts kernels.Situ in the place of kernels.SwiGLU.
+	Situ bool
+}
+
+func (m MLP) check(width int) error {
+	hidden := m.Down.Weights.Cols()
+	return cmp.Or(m.Down.check("Down", width, hidden), m.GateUp.check("GateUp", 2*hidden, width))
+}
+
+func (m MLP) work() float64 { return m.GateUp.work() + m.Down.work() }
+
+// shrink returns the factor that the hidden values are stored with. Situ is bounded, and needs none.
+func (m MLP) shrink(guards Guards) float32 {
+	if m.Situ {
+		return 1
+	}
+	return guards.shrink(mlpMid)
+}
+
+// apply takes each piece of the rows all the way through, so that the widest tensor of a block holds only a piece.
+func (m MLP) apply(r *recorder, out, in hal.Tensor) {
+	width := m.Down.Weights.Cols()
+	rows := r.pieceRows(in.Dim(0), m.work())
+	rows = min(rows, max(1, r.bufferBytes()/(2*width*hal.F32.Size())))
+	gateUp, hidden := r.cmd.Scratch(hal.F32, rows, 2*width), r.cmd.Scratch(r.activations(), rows, width)
+	defer r.recycle(gateUp, hidden)
+
+	shrink := m.shrink(r.guards)
+	for from, to := range pieces(in.Dim(0), rows) {
+		gateUp, hidden := gateUp.Slice(0, 0, to-from), hidden.Slice(0, 0, to-from)
+		m.GateUp.apply(r, gateUp, in.Slice(0, from, to), 1/r.guards.shrink(mlpIn))
+		m.activate(r, hidden, gateUp, kernels.SwiGLUOptions{Scale: shrink})
+		r.watch(mlpMid, hidden)
+		m.Down.apply(r, out.Slice(0, from, to), hidden, 1/shrink)
+	}
+}
+
+func (m MLP) activate(r *recorder, hidden, gateUp hal.Tensor, options kernels.SwiGLUOptions) {
+	width := hidden.Dim(1)
+	gate, up := gateUp.Slice(1, 0, width), gateUp.Slice(1, width, 2*width)
+	if m.UpFirst {
+		gate, up = up, gate
+	}
+	if m.Situ {
+		kernels.Situ(r.begin("situ", 0), hidden, gate, up, options)
+	} else {
+		kernels.SwiGLU(r.begin("swiglu", 0), hidden, gate, up, options)
+	}
+}

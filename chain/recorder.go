@@ -1,0 +1,116 @@
+package chain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/kernels"
+)
+
+// recorder records one pass of a stack. All but cmd is optional.
+type recorder struct {
+	cmd    *hal.Commands
+	angles hal.Tensor // F32 [positions, pairs, 2]
+
+	// A Sequence has a past, whose tokens position, U32 [1], counts.
+	past     []memory
+	position hal.Tensor
+
+	// The rest is a Chain's.
+	sequences  int
+	skip       []int
+	modulation hal.Tensor // F32 [6, width], or [blocks, entries, 6, width] with an index
+	index      hal.Tensor
+	guards     Guards
+	peaks      hal.Tensor // F32 [blocks, sites]
+	schedule   *schedule
+
+	block int // the one that is being recorded
+}
+
+// residual is a step's result, which is still to be added to the stream. The addition shares a launch with the next norm.
+type residual struct{ branch, layerScale, gate hal.Tensor }
+
+// blocks records all but the last addition to x. The caller recycles the branch.
+func (r *recorder) blocks(s Stack, x hal.Tensor) (last residual) {
+	normed, branch := r.cmd.Scratch(r.activations(), x.Shape()...), r.cmd.Scratch(hal.F32, x.Shape()...)
+	defer r.recycle(normed)
+	for i, block := range s {
+		if slices.Contains(r.skip, i) || r.cmd.Err() != nil {
+			continue
+		}
+		r.block = i
+		var past memory
+		if r.past != nil {
+			past = r.past[i]
+		}
+		r.enter(mixerHalf, normed, x, last, block.MixerNorm)
+		block.Mixer.mix(r, branch, normed, past)
+		last = residual{branch, block.MixerScale, r.modulator(mixerHalf, gateChunk)}
+
+		r.enter(mlpHalf, normed, x, last, block.MLPNorm)
+		block.MLP.apply(r, branch, normed)
+		last = residual{branch, block.MLPScale, r.modulator(mlpHalf, gateChunk)}
+	}
+	return last
+}
+
+// enter starts a half of a block: it adds the half before to x, and makes this one's input.
+func (r *recorder) enter(h half, normed, x hal.Tensor, previous residual, norm kernels.NormOptions) {
+	r.startHalf(h)
+	input := [halves]site{attentionIn, mlpIn}[h]
+	norm.Scale = cmp.Or(norm.Scale, 1) * r.guards.shrink(input)
+	r.add(normed, x, previous, kernels.RowOptions{Norm: norm, Shift: r.modulator(h, shiftChunk), Scale: r.modulator(h, scaleChunk)})
+	r.watch(input, normed)
+}
+
+// add adds a residual, if there is one, to x. If out is given, it takes the norm of the sum.
+func (r *recorder) add(out, x hal.Tensor, step residual, options kernels.RowOptions) {
+	options.LayerScale, options.Gate, options.Index = step.layerScale, step.gate, r.index
+	kernels.RowOp(r.begin("norm", 0), out, x, step.branch, options)
+}
+
+// wholeStack records all of a stack on x.
+func (r *recorder) wholeStack(s Stack, x hal.Tensor) {
+	last := r.blocks(s, x)
+	r.add(hal.Tensor{}, x, last, kernels.RowOptions{})
+	r.recycle(last.branch)
+}
+
+// Each half of a block has three chunks of a row of modulation.
+const (
+	shiftChunk = iota
+	scaleChunk
+	gateChunk
+	halfChunks
+	rowChunks = int(halves) * halfChunks
+)
+
+// modulator returns one chunk of the block's modulation: a vector, a table, or nothing.
+func (r *recorder) modulator(h half, chunk int) hal.Tensor {
+	at, width := int(h)*halfChunks+chunk, r.modulation.Dim(-1)
+	switch r.modulation.Rank() {
+	case 0:
+		return hal.Tensor{}
+	case 2:
+		return r.modulation.Slice(0, at, at+1).Reshape(width)
+	}
+	table := r.modulation.Slice(0, r.block, r.block+1).Reshape(r.modulation.Dim(1), rowChunks*width)
+	return table.Slice(1, at*width, (at+1)*width)
+}
+
+func (r *recorder) recycle(tensors ...hal.Tensor) {
+	for _, t := range tensors {
+		r.cmd.Recycle(t)
+	}
+}
+
+// err returns why recording stopped, and where.
+func (r *recorder) err() error {
+	if err := r.cmd.Err(); err != nil {
+		return fmt.Errorf("block %d: %w", r.block, err)
+	}
+	return nil
+}
