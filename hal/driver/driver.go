@@ -130,9 +130,9 @@ type Recording interface {
 
 // Overlapper is a Recording that may be able to run beside earlier work.
 type Overlapper interface {
-	// SubmitAside is Submit for copies from Upload buffers alone, which name no buffer of
-	// a submission that has not been seen to end. They need not wait for earlier work to
-	// start. Later submissions see their results, and Wait covers the earlier work too.
+	// SubmitAside is Submit for copies from Upload buffers alone. All work that named their
+	// buffers has been seen to end, or was submitted aside too, and only that must come before them.
+	// Later submissions see their results, and Wait covers all earlier work.
 	SubmitAside() error
 }
 

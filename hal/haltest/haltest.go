@@ -34,6 +34,7 @@ func Run(t *testing.T, info driver.Info, opened driver.Device) {
 		{"Replay", true, checkReplay},
 		{"Dependencies", true, checkDependencies},
 		{"Ordering", true, checkOrdering},
+		{"Streaming", true, checkStreaming},
 		{"Cancellation", true, checkCancellation},
 		{"Profile", true, checkProfile},
 		{"Arena", true, checkArena},

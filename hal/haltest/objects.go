@@ -12,6 +12,7 @@ type object struct {
 	live   *int
 	closed bool
 	users  int // submissions not yet seen to end
+	aside  int // those of them that were submitted aside
 }
 
 func (d *Device) newObject(kind string, live *int) *object {

@@ -50,7 +50,7 @@ func TestCapabilitiesOfACapableDevice(t *testing.T) {
 	assert.EqualValues(t, int64(1<<32-256), got.Limits.BindingBytes)
 
 	options := deviceOptions(d, got)
-	assert.Equal(t, 1, options.QueueFamily)
+	assert.Equal(t, []int{1}, options.QueueFamilies)
 	assert.Equal(t, []string{vk.KHRCooperativeMatrixExtensionName}, options.Extensions)
 }
 

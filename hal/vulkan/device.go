@@ -18,7 +18,9 @@ type device struct {
 
 	pools [driver.Download + 1]*pool // by use
 
-	queueLock sync.Mutex
+	queueLock     sync.Mutex // of both queues
+	queue         *vk.Queue
+	transferQueue *vk.Queue // nil if the device has no queue to spare
 
 	spareLock sync.Mutex
 	spare     []*recording // closed and emptied, for Record to use again
@@ -42,6 +44,10 @@ func open(physical vk.PhysicalDevice, description *vk.Description) (driver.Devic
 		description:       description,
 		capabilities:      capabilities,
 		pushConstantBytes: min(int(description.Limits.MaxPushConstantsSize), vk.MaxPushConstantBytes),
+		queue:             raw.Queues[0],
+	}
+	if len(raw.Queues) > 1 {
+		d.transferQueue = raw.Queues[1]
 	}
 	if d.layout, err = raw.CreatePipelineLayout(d.pushConstantBytes); err != nil {
 		raw.Destroy()
@@ -52,7 +58,7 @@ func open(physical vk.PhysicalDevice, description *vk.Description) (driver.Devic
 		d.pools[use] = &pool{source: memory, use: driver.BufferUse(use)}
 	}
 
-	if bits := description.QueueFamilies[options.QueueFamily].TimestampValidBits; bits > 0 {
+	if bits := description.QueueFamilies[queueFamily(description)].TimestampValidBits; bits > 0 {
 		return &timedDevice{device: d, tickMask: 1<<bits - 1}, nil
 	}
 	return d, nil

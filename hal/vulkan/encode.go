@@ -16,38 +16,38 @@ const (
 // encoder is the state of one pass over a list of commands.
 type encoder struct {
 	*recording
+	commands     *vk.CommandBuffer
 	bound        *program
 	nextArgument uint64 // the address of the next indirect dispatch's block
 	downloads    bool
 }
 
-// encode fills the command buffer.
+// encode fills a command buffer, for a queue whose earlier work may be in any of the stages before.
 //
 // Barriers cut the commands into groups, and each names only the stages of the
 // groups on its two sides. Older work is ordered too, because every barrier
 // waits for the stages that the one before it held back.
-func (r *recording) encode(commands []driver.Command, timestamps vk.QueryPool) error {
-	if err := r.commands.Begin(); err != nil {
+func (r *recording) encode(into *vk.CommandBuffer, before uint32, timestamps vk.QueryPool) error {
+	if err := into.Begin(); err != nil {
 		return failure("recording", err)
 	}
-	e := encoder{recording: r}
+	e, commands := encoder{recording: r, commands: into}, r.list
 	if err := e.placeIndirectArguments(commands); err != nil {
 		return err
 	}
 	timed := timestamps != 0
 	if timed {
-		r.commands.ResetQueries(timestamps, len(commands)+1)
-		r.commands.WriteTimestamp(timestamps, 0)
+		into.ResetQueries(timestamps, len(commands)+1)
+		into.WriteTimestamp(timestamps, 0)
 	}
 
-	before := uint32(computeStage | transferStage) // anything that was submitted earlier
 	for first := 0; first < len(commands); {
 		group := commands[first : first+1]
 		if !timed {
 			group = firstGroup(commands[first:])
 		}
 		stages := stagesOf(group)
-		r.commands.Barrier(writesIn(before), accessesIn(stages))
+		into.Barrier(writesIn(before), accessesIn(stages))
 		for _, command := range group {
 			if command.Copy != nil {
 				e.copy(command.Copy)
@@ -57,14 +57,14 @@ func (r *recording) encode(commands []driver.Command, timestamps vk.QueryPool) e
 		}
 		first, before = first+len(group), stages
 		if timed {
-			r.commands.WriteTimestamp(timestamps, first)
+			into.WriteTimestamp(timestamps, first)
 		}
 	}
 
 	if e.downloads {
-		r.commands.Barrier(writesIn(transferStage), vk.Scope{Stages: vk.PipelineStageHostBit, Access: vk.AccessHostReadBit})
+		into.Barrier(writesIn(transferStage), vk.Scope{Stages: vk.PipelineStageHostBit, Access: vk.AccessHostReadBit})
 	}
-	if err := r.commands.End(); err != nil {
+	if err := into.End(); err != nil {
 		return failure("recording", err)
 	}
 	return nil

@@ -27,7 +27,9 @@ var pollTime = [...]time.Duration{
 
 type recording struct {
 	device    *device
+	list      []driver.Command
 	commands  *vk.CommandBuffer
+	aside     *aside // nil until SubmitAside needs it
 	fence     *vk.Fence
 	pending   bool    // submitted, and not yet seen to end
 	arguments *buffer // of the indirect dispatches; nil if there are none
@@ -48,7 +50,8 @@ func (d *device) record(commands []driver.Command, timestamps vk.QueryPool) (*re
 	if err != nil {
 		return nil, failure("recording", err)
 	}
-	if err := r.encode(commands, timestamps); err != nil {
+	r.list = commands
+	if err := r.encode(r.commands, computeStage|transferStage, timestamps); err != nil {
 		r.destroy()
 		return nil, err
 	}
@@ -59,7 +62,7 @@ func (d *device) emptyRecording() (*recording, error) {
 	if r := d.takeSpare(); r != nil {
 		return r, nil
 	}
-	commands, err := d.raw.CreateCommandBuffer()
+	commands, err := d.queue.CreateCommandBuffer()
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +97,11 @@ func (d *device) keepSpare(r *recording) bool {
 }
 
 func (r *recording) Submit() error {
+	return r.submit(func() error { return r.commands.Submit(r.fence) })
+}
+
+// submit calls enqueue, which has the queues to itself and must leave the fence to be signalled.
+func (r *recording) submit(enqueue func() error) error {
 	// A caller can know from later work that the last submission has ended. Its fence may still lag.
 	if err := r.Wait(context.Background()); err != nil {
 		return err
@@ -102,7 +110,7 @@ func (r *recording) Submit() error {
 		return failure("submitting", err)
 	}
 	r.device.queueLock.Lock()
-	err := r.commands.Submit(r.fence)
+	err := enqueue()
 	r.device.queueLock.Unlock()
 	if err != nil {
 		return failure("submitting", err)
@@ -136,13 +144,16 @@ func (r *recording) Wait(ctx context.Context) error {
 
 func (r *recording) Close() {
 	reusable := r.Wait(context.Background()) == nil && r.commands.Reset() == nil
-	r.closeArguments()
+	r.empty()
 	if !reusable || !r.device.keepSpare(r) {
 		r.destroy()
 	}
 }
 
-func (r *recording) closeArguments() {
+// empty frees what belongs to one list of commands.
+func (r *recording) empty() {
+	r.list = nil
+	r.closeAside()
 	if r.arguments != nil {
 		r.arguments.Close()
 		r.arguments = nil
@@ -152,5 +163,5 @@ func (r *recording) closeArguments() {
 func (r *recording) destroy() {
 	r.commands.Destroy()
 	r.fence.Destroy()
-	r.closeArguments()
+	r.empty()
 }

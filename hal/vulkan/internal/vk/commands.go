@@ -12,6 +12,7 @@ const MaxPushConstantBytes = 256
 type CommandBuffer struct {
 	frame
 	device *Device
+	queue  *Queue
 	pool   uintptr
 	handle uintptr
 
@@ -23,14 +24,15 @@ type CommandBuffer struct {
 	submit    submitInfo
 }
 
-// CreateCommandBuffer makes an empty command buffer.
-func (d *Device) CreateCommandBuffer() (*CommandBuffer, error) {
-	poolInfo := commandPoolCreateInfo{header: header{sType: structureTypeCommandPoolCreateInfo}, queueFamilyIndex: d.queueFamily}
+// CreateCommandBuffer makes an empty command buffer for the queue.
+func (q *Queue) CreateCommandBuffer() (*CommandBuffer, error) {
+	d := q.device
+	poolInfo := commandPoolCreateInfo{header: header{sType: structureTypeCommandPoolCreateInfo}, queueFamilyIndex: q.family}
 	pool, err := d.create(d.functions.CreateCommandPool, &poolInfo.header)
 	if err != nil {
 		return nil, err
 	}
-	c := &CommandBuffer{device: d, pool: pool}
+	c := &CommandBuffer{device: d, queue: q, pool: pool}
 	c.begin.sType = structureTypeCommandBufferBeginInfo
 	c.barrier.sType = structureTypeMemoryBarrier
 	c.submit = submitInfo{header: header{sType: structureTypeSubmitInfo}, commandBufferCount: 1, pCommandBuffers: &c.handle}
@@ -114,9 +116,16 @@ func (c *CommandBuffer) WriteTimestamp(pool QueryPool, index int) {
 	c.call(c.device.functions.CmdWriteTimestamp, c.handle, pipelineStageBottomOfPipeBit, uintptr(pool), uintptr(index))
 }
 
-// Submit queues the commands, which signal the fence when they end. A device takes one Submit at a time.
+// Submit queues the commands, which signal the fence when they end.
 func (c *CommandBuffer) Submit(fence *Fence) error {
-	return check(c.call(c.device.functions.QueueSubmit, c.device.queue, 1, uintptr(unsafe.Pointer(&c.submit)), fence.handle))
+	return check(c.call(c.device.functions.QueueSubmit, c.queue.handle, 1, uintptr(unsafe.Pointer(&c.submit)), fence.handle))
+}
+
+// SubmitAndSignal queues the commands, which signal the semaphore when they end.
+func (c *CommandBuffer) SubmitAndSignal(semaphore Semaphore) error {
+	info := c.submit
+	info.signalSemaphoreCount, info.pSignalSemaphores = 1, (*uintptr)(&semaphore)
+	return check(call(c.device.functions.QueueSubmit, c.queue.handle, 1, uintptr(unsafe.Pointer(&info)), 0))
 }
 
 // Fence is a VkFence.

@@ -30,6 +30,7 @@ const (
 	structureTypeMemoryAllocateInfo                                = 5
 	structureTypeMappedMemoryRange                                 = 6
 	structureTypeFenceCreateInfo                                   = 8
+	structureTypeSemaphoreCreateInfo                               = 9
 	structureTypeQueryPoolCreateInfo                               = 11
 	structureTypeBufferCreateInfo                                  = 12
 	structureTypeShaderModuleCreateInfo                            = 16
@@ -70,6 +71,10 @@ const (
 	DriverIDMesaLlvmpipe = 13
 
 	QueueComputeBit       = 0x2
+	QueueTransferBit      = 0x4
+	QueueSparseBindingBit = 0x8
+	QueueProtectedBit     = 0x10
+
 	ShaderStageComputeBit = 0x20
 
 	SubgroupFeatureBasicBit           = 0x1
@@ -118,8 +123,10 @@ const (
 const (
 	pipelineBindPointCompute                         = 1
 	pipelineShaderStageCreateRequireFullSubgroupsBit = 0x2
+	pipelineStageAllCommandsBit                      = 0x10000
 	pipelineStageBottomOfPipeBit                     = 0x2000
 	queryTypeTimestamp                               = 2
 	queryResult64Bit                                 = 0x1
 	queryResultWaitBit                               = 0x2
+	sharingModeConcurrent                            = 1
 )

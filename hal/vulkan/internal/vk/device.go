@@ -16,12 +16,13 @@ type (
 	QueryPool uintptr
 )
 
-// Device is a VkDevice with one queue.
+// Device is a VkDevice.
 type Device struct {
-	handle      uintptr
-	queue       uintptr
-	queueFamily uint32
-	functions   struct {
+	Queues []*Queue // one for each of the options' QueueFamilies
+
+	handle    uintptr
+	families  []uint32 // the distinct ones
+	functions struct {
 		AllocateCommandBuffers,
 		AllocateMemory,
 		BeginCommandBuffer,
@@ -40,6 +41,7 @@ type Device struct {
 		CreateFence,
 		CreatePipelineLayout,
 		CreateQueryPool,
+		CreateSemaphore,
 		CreateShaderModule,
 		DestroyBuffer,
 		DestroyCommandPool,
@@ -48,6 +50,7 @@ type Device struct {
 		DestroyPipeline,
 		DestroyPipelineLayout,
 		DestroyQueryPool,
+		DestroySemaphore,
 		DestroyShaderModule,
 		EndCommandBuffer,
 		FreeMemory,
@@ -59,6 +62,7 @@ type Device struct {
 		InvalidateMappedMemoryRanges,
 		MapMemory,
 		QueueSubmit,
+		QueueWaitIdle,
 		ResetCommandPool,
 		ResetFences,
 		WaitForFences uintptr
@@ -67,15 +71,16 @@ type Device struct {
 
 // DeviceOptions says what a Device is made with.
 type DeviceOptions struct {
-	APIVersion  uint32 // the physical device's
-	QueueFamily int
-	Features    Features
-	Extensions  []string
+	APIVersion    uint32 // the physical device's
+	QueueFamilies []int  // of each queue; those that repeat are adjacent
+	Features      Features
+	Extensions    []string
 }
 
 // CreateDevice opens the physical device.
 func (p PhysicalDevice) CreateDevice(options DeviceOptions) (*Device, error) {
-	d := &Device{queueFamily: uint32(options.QueueFamily)}
+	d := &Device{}
+	queues := queueCreateInfos(options.QueueFamilies)
 	var names []*byte
 	enabled := map[string]bool{}
 	for _, name := range options.Extensions {
@@ -83,14 +88,9 @@ func (p PhysicalDevice) CreateDevice(options DeviceOptions) (*Device, error) {
 		enabled[name] = true
 	}
 	info := deviceCreateInfo{
-		header:               header{sType: structureTypeDeviceCreateInfo},
-		queueCreateInfoCount: 1,
-		pQueueCreateInfos: &deviceQueueCreateInfo{
-			header:           header{sType: structureTypeDeviceQueueCreateInfo},
-			queueFamilyIndex: d.queueFamily,
-			queueCount:       1,
-			pQueuePriorities: new(float32(1)),
-		},
+		header:                  header{sType: structureTypeDeviceCreateInfo},
+		queueCreateInfoCount:    uint32(len(queues)),
+		pQueueCreateInfos:       unsafe.SliceData(queues),
 		enabledExtensionCount:   uint32(len(names)),
 		ppEnabledExtensionNames: unsafe.SliceData(names),
 	}
@@ -104,7 +104,7 @@ func (p PhysicalDevice) CreateDevice(options DeviceOptions) (*Device, error) {
 		call(procAddr(functions.GetDeviceProcAddr, d.handle, "vkDestroyDevice"), d.handle, 0)
 		return nil, err
 	}
-	call(d.functions.GetDeviceQueue, d.handle, uintptr(d.queueFamily), 0, uintptr(unsafe.Pointer(&d.queue)))
+	d.fetchQueues(queues)
 	return d, nil
 }
 
@@ -123,9 +123,12 @@ func (d *Device) create(function uintptr, info *header) (uintptr, error) {
 // destroy calls a function of the form (device, handle, allocator).
 func (d *Device) destroy(function, handle uintptr) { call(function, d.handle, handle, 0) }
 
-// CreateBuffer makes a buffer that has no memory yet.
+// CreateBuffer makes a buffer that has no memory yet, and that all the queues can use at once.
 func (d *Device) CreateBuffer(size int, usage uint32) (Buffer, error) {
 	info := bufferCreateInfo{header: header{sType: structureTypeBufferCreateInfo}, size: uint64(size), usage: usage}
+	if len(d.families) > 1 {
+		info.sharingMode, info.queueFamilyIndexCount, info.pQueueFamilyIndices = sharingModeConcurrent, uint32(len(d.families)), &d.families[0]
+	}
 	handle, err := d.create(d.functions.CreateBuffer, &info.header)
 	return Buffer(handle), err
 }

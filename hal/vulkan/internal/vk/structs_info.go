@@ -38,10 +38,12 @@ type deviceCreateInfo struct {
 
 type bufferCreateInfo struct {
 	header
-	_     uint32
-	size  uint64
-	usage uint32
-	_     [2]uint64
+	_                     uint32
+	size                  uint64
+	usage                 uint32
+	sharingMode           uint32
+	queueFamilyIndexCount uint32
+	pQueueFamilyIndices   *uint32
 }
 
 type bufferDeviceAddressInfo struct {
@@ -123,6 +125,11 @@ type fenceCreateInfo struct {
 	_ uint32
 }
 
+type semaphoreCreateInfo struct {
+	header
+	_ uint32
+}
+
 type commandPoolCreateInfo struct {
 	header
 	_                uint32
@@ -153,8 +160,11 @@ type bufferCopy struct {
 
 type submitInfo struct {
 	header
-	_                  [3]uint64
-	commandBufferCount uint32
-	pCommandBuffers    *uintptr
-	_                  [2]uint64
+	waitSemaphoreCount   uint32
+	pWaitSemaphores      *uintptr
+	pWaitDstStageMask    *uint32
+	commandBufferCount   uint32
+	pCommandBuffers      *uintptr
+	signalSemaphoreCount uint32
+	pSignalSemaphores    *uintptr
 }

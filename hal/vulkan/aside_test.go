@@ -1,0 +1,103 @@
+package vulkan
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/hal/vulkan/internal/vk"
+	"github.com/weft/weft/internal/cast"
+)
+
+func TestQueueFamilies(t *testing.T) {
+	const graphicsBit, videoDecodeBit = 0x1, 0x20
+	family := func(flags, count uint32) vk.QueueFamilyProperties {
+		return vk.QueueFamilyProperties{QueueFlags: vk.QueueTransferBit | flags, QueueCount: count}
+	}
+	single, several := family(graphicsBit|vk.QueueComputeBit, 1), family(graphicsBit|vk.QueueComputeBit, 16)
+	video, copier := family(videoDecodeBit, 1), family(vk.QueueSparseBindingBit, 2)
+	for name, c := range map[string]struct {
+		offered []vk.QueueFamilyProperties
+		want    []int
+	}{
+		"a family that only copies": {[]vk.QueueFamilyProperties{several, video, copier}, []int{0, 2}},
+		"a second queue":            {[]vk.QueueFamilyProperties{video, several}, []int{1, 1}},
+		"one queue":                 {[]vk.QueueFamilyProperties{single, video}, []int{0}},
+	} {
+		assert.Equal(t, c.want, queueFamilies(&vk.Description{QueueFamilies: c.offered}), name)
+	}
+}
+
+// TestUploadsAsideFeedLaterWork has two buffers take turns: one is filled while a kernel reads the other.
+func TestUploadsAsideFeedLaterWork(t *testing.T) {
+	const count, rounds = 1 << 16, 6
+	r := newRig(t)
+	r.transferQueue = cmp.Or(r.transferQueue, r.queue)
+	type turn struct {
+		staging, result driver.Buffer
+		fill, compute   driver.Recording
+	}
+	var turns [2]turn
+	affine := r.program("affine", nil)
+	for i := range turns {
+		staging, slot := r.buffer(4*count, driver.Upload), r.buffer(4*count, driver.Storage)
+		out, result := r.buffer(4*count, driver.Storage), r.buffer(4*count, driver.Download)
+		kernel := dispatching(affine, []uint32{2, 1}, slot, out)
+		kernel.Dispatch.Grid[0] = count / 64
+		turns[i] = turn{
+			staging: staging,
+			result:  result,
+			// The second copy depends on the first, which puts a barrier on the transfer queue.
+			fill:    r.recording(copying(slot, 0, staging, 0, 4*count), copying(slot, 0, staging, 4, 4)),
+			compute: r.recording(kernel, copying(result, 0, out, 0, 4*count)),
+		}
+	}
+
+	for round := range uint32(rounds + 1) {
+		now, before := turns[round%2], turns[1-round%2]
+		if round < rounds {
+			require.NoError(t, now.fill.Wait(t.Context()))
+			require.NoError(t, now.staging.Write(cast.Bytes(ramp(count, 1000*round, 1))))
+			require.NoError(t, now.fill.(driver.Overlapper).SubmitAside())
+			require.NoError(t, now.compute.Submit())
+		}
+		if round > 0 {
+			require.NoError(t, before.compute.Wait(t.Context()))
+			want := ramp(count, 2000*(round-1)+1, 2)
+			want[0] = want[1]
+			require.True(t, slices.Equal(want, r.words(before.result, 0, count)), "round %d", round-1)
+		}
+	}
+}
+
+func TestUploadsAsideKeepTheirOrder(t *testing.T) {
+	const count = 1 << 18
+	r := newRig(t)
+	r.transferQueue = cmp.Or(r.transferQueue, r.queue)
+	target := r.buffer(4*count, driver.Storage)
+	long, short := r.upload(ramp(count, 0, 1)), r.upload([]uint32{7})
+	for _, upload := range []driver.Command{copying(target, 0, long, 0, 4*count), copying(target, 4*(count-1), short, 0, 4)} {
+		require.NoError(t, r.recording(upload).(driver.Overlapper).SubmitAside())
+	}
+	assert.Equal(t, []uint32{count - 2, 7}, r.words(target, count-2, 2))
+}
+
+func TestRecordingRunsAsideAndInLineByTurns(t *testing.T) {
+	r := newRig(t)
+	staging, target := r.buffer(alignment, driver.Upload), r.buffer(alignment, driver.Storage)
+	upload := r.recording(copying(target, 0, staging, 0, 16)).(*recording)
+	for _, transferQueue := range []*vk.Queue{nil, cmp.Or(r.transferQueue, r.queue)} {
+		r.transferQueue = transferQueue
+		for round, submit := range []func() error{upload.SubmitAside, upload.Submit, upload.SubmitAside} {
+			words := ramp(4, uint32(round), 3)
+			require.NoError(t, staging.Write(cast.Bytes(words)))
+			require.NoError(t, submit())
+			require.Equal(t, words, r.words(target, 0, 4))
+			require.NoError(t, upload.Wait(t.Context()))
+		}
+	}
+}
