@@ -106,6 +106,7 @@ type Info struct {
 // Info describes the checkpoint.
 func (c *Checkpoint) Info() Info {
 	info := c.source.info()
+	info.Skill = c.store.skill
 	for _, file := range c.store.files {
 		info.Files = append(info.Files, file.name)
 	}
@@ -124,7 +125,7 @@ func (c *Checkpoint) Config() (Config, error) {
 }
 
 func (c *Checkpoint) checkRunnable() error {
-	if c.source.info().Skill {
+	if c.store.skill {
 		return errs.Unsupported("%s is a skill file (feature bit %d): it holds some tensors for another model, and cannot be run",
 			c.store.path, skillBit)
 	}

@@ -71,6 +71,7 @@ func (m *cmfModel) openShard(path string, named shardID) error {
 		return err
 	}
 	m.files, m.shards = append(m.files, file.File), append(m.shards, file)
+	m.skill = m.skill || file.Features&(1<<skillBit) != 0
 
 	if stated := file.shard; stated != (shardID{}) && stated != named {
 		return errs.Invalid("%s is shard %d of %d by its header, so its name must end in %s",
@@ -115,6 +116,5 @@ func (m *cmfModel) info() Info {
 	info := Info{Format: "cmf"}
 	// What is wrong with an arch is for Config to report.
 	_ = m.withHeader(func(header object) { info.Architecture = header.child("arch").text("arch_name", "") })
-	info.Skill = slices.ContainsFunc(m.shards, func(f *cmfFile) bool { return f.Features&(1<<skillBit) != 0 })
 	return info
 }

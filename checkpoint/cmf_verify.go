@@ -36,12 +36,8 @@ func (p hashedPart) String() string {
 }
 
 func (f *cmfFile) noteSectionHashes(stated object) {
-	if f.HeaderHash != 0 {
-		f.hashed = append(f.hashed, hashedPart{name: "header", extent: f.Header, hash: f.HeaderHash})
-	}
-	if f.DirectoryHash != 0 {
-		f.hashed = append(f.hashed, hashedPart{name: "directory", extent: f.Directory, hash: f.DirectoryHash})
-	}
+	f.noteSection("header", f.Header, f.HeaderHash)
+	f.noteSection("directory", f.Directory, f.DirectoryHash)
 	for _, section := range []struct {
 		key, name string
 		extent
@@ -53,7 +49,14 @@ func (f *cmfFile) noteSectionHashes(stated object) {
 		if err != nil {
 			stated.invalid(section.key, "want 16 hexadecimal digits")
 		}
-		f.hashed = append(f.hashed, hashedPart{name: section.name, extent: section.extent, hash: hash})
+		f.noteSection(section.name, section.extent, hash)
+	}
+}
+
+// noteSection passes over a section that is absent, and a hash of 0, which is none.
+func (f *cmfFile) noteSection(name string, section extent, hash uint64) {
+	if section.Length != 0 && hash != 0 {
+		f.hashed = append(f.hashed, hashedPart{name: name, extent: section, hash: hash})
 	}
 }
 

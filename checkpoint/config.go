@@ -69,6 +69,8 @@ func ParseConfig(data []byte) (Config, error) {
 	return config, nil
 }
 
+const supportedArchitectures = `the architectures that weft runs are "llama" and "qwen3"`
+
 func readConfig(root object) Config {
 	var config Config
 	switch root.text("model_type", "") {
@@ -79,7 +81,7 @@ func readConfig(root object) Config {
 	case "":
 		root.invalid("model_type", "want the name of an architecture")
 	default:
-		root.unsupported("model_type", `the architectures that weft runs are "llama" and "qwen3"`)
+		root.unsupported("model_type", supportedArchitectures)
 	}
 	return config
 }
@@ -146,7 +148,7 @@ func (c *Config) readDecoder(root object, class string) {
 		root.unsupported("architectures", "only %s is supported", class)
 	}
 
-	c.readSizes(root)
+	c.readSizes(root, "num_hidden_layers", "num_key_value_heads")
 	c.NormEps = root.number("rms_norm_eps", c.NormEps, 0, 1)
 	c.TiedEmbeddings = root.flag("tie_word_embeddings", false)
 	c.AttentionBias = root.flag("attention_bias", false)
@@ -155,19 +157,20 @@ func (c *Config) readDecoder(root object, class string) {
 		c.BOS = readBOS(root)
 	}
 	if root.present("eos_token_id") {
-		c.EOS = appendEOS(nil, root)
+		c.EOS = appendEOS(nil, root, "eos_token_id")
 	}
 
 	refuseOtherBlocks(root, c.Layers)
 	refuseOtherQuantization(root)
 }
 
-func (c *Config) readSizes(root object) {
-	c.Layers = root.integer("num_hidden_layers", c.Layers, 1, maxLayers)
+// readSizes is told the two keys that transformers and CMF spell differently.
+func (c *Config) readSizes(root object, layersKey, kvHeadsKey string) {
+	c.Layers = root.integer(layersKey, c.Layers, 1, maxLayers)
 	c.Hidden = root.integer("hidden_size", c.Hidden, 1, maxWidth)
 	c.Intermediate = root.integer("intermediate_size", c.Intermediate, 1, maxWidth)
 	c.Heads = root.integer("num_attention_heads", c.Heads, 1, maxHeads)
-	c.KVHeads = root.integer("num_key_value_heads", c.KVHeads, 1, maxHeads)
+	c.KVHeads = root.integer(kvHeadsKey, c.KVHeads, 1, maxHeads)
 	c.HeadDim = root.integer("head_dim", c.HeadDim, 1, maxHeadDim)
 	c.Vocab = root.integer("vocab_size", c.Vocab, 1, maxWidth)
 	c.MaxPositions = root.integer("max_position_embeddings", c.MaxPositions, 1, maxPositions)
@@ -176,7 +179,7 @@ func (c *Config) readSizes(root object) {
 		c.KVHeads = c.Heads
 	}
 	if c.Heads%c.KVHeads != 0 {
-		root.invalid("num_key_value_heads", "%d does not divide num_attention_heads, %d", c.KVHeads, c.Heads)
+		root.invalid(kvHeadsKey, "%d does not divide num_attention_heads, %d", c.KVHeads, c.Heads)
 	}
 	if c.HeadDim == 0 {
 		c.HeadDim = c.Hidden / c.Heads
@@ -204,16 +207,20 @@ func refuseOtherBlocks(root object, layers int) {
 	if len(root.child("per_layer_config").values) > 0 {
 		root.unsupported("per_layer_config", "all layers must be alike")
 	}
+	refuseOtherLayers(root, "full_attention", layers)
+}
 
+// refuseOtherLayers fails unless layer_types is absent, or has one type for all layers.
+func refuseOtherLayers(root object, supported string, layers int) {
 	var layerTypes []string
 	root.decode("layer_types", &layerTypes, "a list of names")
 	for layer, layerType := range layerTypes {
-		if layerType != "full_attention" {
-			root.unsupported("layer_types", `layer %d is %q, and only "full_attention" is supported`, layer, layerType)
+		if layerType != supported {
+			root.unsupported("layer_types", "layer %d is %q, and only %q is supported", layer, layerType, supported)
 			break
 		}
 	}
 	if root.has("layer_types") && len(layerTypes) != layers {
-		root.invalid("layer_types", "it has %d entries, but num_hidden_layers is %d", len(layerTypes), layers)
+		root.invalid("layer_types", "it has %d entries, but the model has %d layers", len(layerTypes), layers)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Sampling holds the settings that a model's generation_config.json recommends.
-// It is zero if the file is absent or asks for greedy decoding.
+// Sampling holds the settings that a model's generation_config.json or CMF header
+// recommends. It is zero if there are none, or they ask for greedy decoding.
 type Sampling struct {
 	Temperature float64
 	TopP        float64 // 1 keeps every token
@@ -19,14 +19,18 @@ func (c *Config) addGeneration(root object) {
 	if c.BOS < 0 {
 		c.BOS = readBOS(root)
 	}
-	c.EOS = appendEOS(c.EOS, root)
+	c.EOS = appendEOS(c.EOS, root, "eos_token_id")
 	if root.flag("do_sample", false) {
-		c.Sampling = Sampling{
-			Temperature: root.number("temperature", 1, 0, math.MaxFloat32),
-			TopP:        root.number("top_p", 1, 0, 1),
-			// Files written for vLLM turn top-k off with -1.
-			TopK: max(root.integer("top_k", 50, -1, math.MaxInt32), 0),
-		}
+		c.Sampling = readSampling(root)
+	}
+}
+
+func readSampling(root object) Sampling {
+	return Sampling{
+		Temperature: root.number("temperature", 1, 0, math.MaxFloat32),
+		TopP:        root.number("top_p", 1, 0, 1),
+		// Files written for vLLM turn top-k off with -1.
+		TopK: max(root.integer("top_k", 50, -1, math.MaxInt32), 0),
 	}
 }
 
@@ -35,10 +39,9 @@ func readBOS(root object) int { return root.integer("bos_token_id", -1, -1, math
 // maxEOS bounds the list, which is searched for every token.
 const maxEOS = 1 << 12
 
-// appendEOS appends the tokens of eos_token_id, a number or a list, that eos
+// appendEOS appends the tokens of a key, a number or a list, that eos
 // lacks. Some files write -1 for none.
-func appendEOS(eos []int, root object) []int {
-	const key = "eos_token_id"
+func appendEOS(eos []int, root object, key string) []int {
 	var tokens []int
 	if json.Unmarshal(root.values[key], &tokens) != nil {
 		tokens = []int{-1}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 // File is an open file of tensors. It is safe for concurrent use.
@@ -41,15 +42,15 @@ func openMapped(path string, parse func(data []byte) (*File, error)) (*File, err
 	if err != nil {
 		return nil, err
 	}
-	mapping, err := mapFile(handle, size)
+	mapping, _, err := hostmem.MapFile(handle, 0, size)
 	if err != nil {
 		_ = handle.Close()
 		return nil, fmt.Errorf("%s: mapping %d bytes: %w", path, size, err)
 	}
 
-	file, err := parse(mapping)
+	file, err := parse(mapping[:size:size])
 	if err != nil {
-		_, _ = unmapFile(mapping), handle.Close()
+		_, _ = hostmem.Unmap(mapping), handle.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	file.name, file.handle, file.mapping = path, handle, mapping
@@ -100,5 +101,5 @@ func (f *File) Close() error {
 	if f.closed.Swap(true) || f.handle == nil {
 		return nil
 	}
-	return errors.Join(unmapFile(f.mapping), f.handle.Close())
+	return errors.Join(hostmem.Unmap(f.mapping), f.handle.Close())
 }

@@ -15,6 +15,7 @@ type store struct {
 	path   string // as given to Open
 	files  []*File
 	fileOf map[string]*File // by tensor name
+	skill  bool             // some file is a CMF skill
 }
 
 // addTensors makes all tensors of a file part of the model.

@@ -27,10 +27,10 @@ type LoadOptions struct {
 	Progress func(file string, done, total int64)
 }
 
-// Load puts a model on a device. The source is a folder, or else the name of
-// a model on the Hugging Face hub, "owner/name" or "owner/name@revision", which
-// is downloaded into the standard cache. A model that weft cannot run exactly
-// is refused, with the key of its config that says why.
+// Load puts a model on a device. The source is a folder, a CMF file, or else
+// the name of a model on the Hugging Face hub, "owner/name" or "owner/name@revision",
+// which is downloaded into the standard cache. A model that weft cannot run
+// exactly is refused, with the key of its config that says why.
 func Load(ctx context.Context, device *hal.Device, source string, options LoadOptions) (*Model, error) {
 	m := &Model{}
 	if err := m.load(ctx, device, source, options); err != nil {
@@ -44,11 +44,11 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	if device == nil {
 		return errs.Invalid("the device is nil")
 	}
-	dir, err := locate(ctx, source, options)
+	path, err := locate(ctx, source, options)
 	if err != nil {
 		return err
 	}
-	files, err := checkpoint.Open(dir)
+	files, err := checkpoint.Open(path)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,12 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	return b.err
 }
 
-// locate returns the model's folder, which it downloads if the source is a hub name.
+// locate returns the model's path, which it downloads if the source is a hub name.
 func locate(ctx context.Context, source string, options LoadOptions) (string, error) {
 	_, err := os.Stat(source)
 	name, _, _ := strings.Cut(source, "@")
-	if err == nil || strings.Count(name, "/") != 1 || strings.HasPrefix(name, ".") || !filepath.IsLocal(name) {
+	isHubName := strings.Count(name, "/") == 1 && !strings.HasPrefix(name, ".") && filepath.IsLocal(name)
+	if err == nil || !isHubName || filepath.Ext(source) == ".cmf" {
 		return source, err
 	}
 	return hub.Fetch(ctx, source, hub.Options{
