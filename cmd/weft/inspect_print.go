@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/weft/weft/checkpoint"
+)
+
+// print puts the summary last, where it stays in sight after a long list.
+func (found inspection) print(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "tensor\tdtype\tshape\tbytes")
+	for _, tensor := range found.Tensors {
+		fmt.Fprintf(table, "%s\t%s\t%v\t%d\n", printable(tensor.Name), printable(string(tensor.DType)), tensor.Shape, tensor.Bytes)
+	}
+	fmt.Fprintln(table)
+
+	field := func(name string, lines ...string) {
+		for _, line := range lines {
+			if line != "" {
+				fmt.Fprintf(table, "%s\t%s\n", name, printable(line))
+				name = ""
+			}
+		}
+	}
+	field("format", found.Format)
+	field("files", found.Files...)
+	if found.Skill {
+		field("skill", "some tensors for another model")
+	}
+	field("architecture", found.Architecture)
+	field("cannot be run", found.Refusal)
+	field("stacks", strings.Join(found.Stacks, ", "))
+	field("tensors", strconv.Itoa(len(found.Tensors)))
+	field("parameters", strconv.Itoa(found.Parameters))
+	field("size", found.describeSizes()...)
+	field("hashes", found.Hashes)
+	return table.Flush()
+}
+
+// describeSizes gives the whole, and then each dtype's share, from the largest.
+func (found inspection) describeSizes() []string {
+	describe := func(bytes int) string {
+		if bytes == 0 {
+			return "0 B"
+		}
+		return describeBytes(bytes)
+	}
+	dtypes := slices.Sorted(maps.Keys(found.DTypes))
+	slices.SortStableFunc(dtypes, func(a, b checkpoint.DType) int { return cmp.Compare(found.DTypes[b].Bytes, found.DTypes[a].Bytes) })
+	lines := []string{describe(found.Bytes)}
+	for _, dtype := range dtypes {
+		lines = append(lines, fmt.Sprintf("%s of %s", describe(found.DTypes[dtype].Bytes), dtype))
+	}
+	return lines
+}
+
+// printable quotes text from a file if it could break the table or command the terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
