@@ -17,7 +17,7 @@ import (
 	"github.com/weft/weft/internal/testdevice"
 )
 
-const tolerance = 5e-3
+const tolerance = cases.ChainTolerance
 
 var small = cases.Dimensions{Layers: 2, Width: 64, MLPWidth: 128, Heads: 4, KeyHeads: 2, HeadWidth: 16, Vocabulary: 128}
 
@@ -87,7 +87,9 @@ func TestStackWithoutAPast(t *testing.T) {
 		stack.Record(cmd, x, chain.Pass{Angles: angles})
 		hal.Download(cmd, values, x)
 		require.NoError(t, cmd.Run(t.Context()))
-		assert.Less(t, reference.RelativeError(values, slices.Concat(m.Reference.Stack(rows, false)...)), tolerance)
+		m.Reference.Causal = false
+		want := m.Reference.Run(rows, reference.Pass{Angles: m.Reference.Angles})
+		assert.Less(t, reference.RelativeError(values, slices.Concat(want...)), tolerance)
 	})
 }
 

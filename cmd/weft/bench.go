@@ -16,8 +16,8 @@ func newBenchCommand(choice *deviceChoice, all suite, method cases.Method) *cobr
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "bench [NAME...]",
-		Short: "Time kernels and models at full size",
-		Long: "Time kernels and models on random data, and check their output against float64.\n" +
+		Short: "Time kernels, chains and models at full size",
+		Long: "Time kernels, chains and models on random data, and check their output against float64.\n" +
 			"A NAME is one of these cases, or else the start of several:\n\n  " + strings.Join(all.names(), "\n  "),
 		ValidArgs: all.names(),
 		RunE: func(command *cobra.Command, names []string) error {

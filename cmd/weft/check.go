@@ -17,8 +17,8 @@ var quickly = cases.Method{Batch: 2 * time.Millisecond, Samples: 3}
 func newCheckCommand(choice *deviceChoice) *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
-		Short: "Compare every kernel and a small model with float64",
-		Long: "Run every kernel and a small model on built-in data, and compare the results with float64.\n" +
+		Short: "Compare every kernel, four small chains and a small model with float64",
+		Long: "Run every kernel, four small chains and a small model on built-in data, and compare them with float64.\n" +
 			"It needs no network and no GPU. The times are rough: `weft bench` measures with care.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -28,7 +28,7 @@ func newCheckCommand(choice *deviceChoice) *cobra.Command {
 			}
 			defer device.Close()
 
-			w, checks := command.OutOrStdout(), newSuite(cases.Check, cases.ModelChecks)
+			w, checks := command.OutOrStdout(), suite(cases.CheckTrials)
 			report := checkTable(w, device.Info().String(), checks.nameWidth())
 			if err := checks.run(command.Context(), device, quickly, report); err != nil {
 				return err
@@ -47,11 +47,18 @@ func checkTable(w io.Writer, device string, nameWidth int) func(outcome) error {
 			_, err := fmt.Fprintf(w, "FAIL  %-*s  %s\n", nameWidth, o.name, oneLine(o.err))
 			return err
 		}
-		variant := strings.Join(describeSteps(o.Programs, kernelName), " + ")
-		if o.problem == nil {
-			variant = fmt.Sprintf("%d blocks, %.0f tokens/s", o.model.Dimensions.Layers, o.tokensPerSecond())
-		}
-		_, err := fmt.Fprintf(w, "ok    %-*s  %7.1e  %7.0e  %10.1f  %s\n", nameWidth, o.name, o.Error, o.Tolerance, o.microseconds(), variant)
+		_, err := fmt.Fprintf(w, "ok    %-*s  %7.1e  %7.0e  %10.1f  %s\n", nameWidth, o.name, o.Error, o.Tolerance, o.microseconds(), o.whatRan())
 		return err
 	}
+}
+
+// whatRan names a kernel's variants, or sums up a stack of blocks.
+func (o outcome) whatRan() string {
+	if o.Blocks == 0 {
+		return strings.Join(describeSteps(o.Programs, kernelName), " + ")
+	}
+	if o.Tokens == 0 {
+		return fmt.Sprintf("one of %d blocks", o.Blocks)
+	}
+	return fmt.Sprintf("%d blocks, %.0f tokens/s", o.Blocks, o.tokensPerSecond())
 }

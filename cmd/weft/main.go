@@ -72,21 +72,26 @@ func newRootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&choice.backend, "backend", "", "use only this `backend`: metal, vulkan, wgpu or cpu (default $WEFT_BACKEND, or the best)")
 	flags.StringVar(&choice.name, "device", "", "use only an adapter whose `name` contains this text (default $WEFT_DEVICE, or the best)")
+	flags.Var(&choice.budget, "budget", "use at most this `size` of the device's memory, such as 512MiB (default all of it)")
 	root.AddCommand(
 		newApplyCommand(&choice),
-		newBenchCommand(&choice, newSuite(cases.Benchmarks, cases.ModelBenchmarks), cases.Benchmark),
+		newBenchCommand(&choice, cases.BenchmarkTrials, cases.Benchmark),
 		newCheckCommand(&choice),
 		newDevicesCommand(&choice),
 		newGenerateCommand(&choice),
+		newInspectCommand(),
 	)
 	return root
 }
 
 // deviceChoice holds the flags that every subcommand takes.
-type deviceChoice struct{ backend, name string }
+type deviceChoice struct {
+	backend, name string
+	budget        byteSize
+}
 
 func (c *deviceChoice) options() []weft.Option {
-	return []weft.Option{weft.WithBackend(c.backend), weft.WithDevice(c.name)}
+	return []weft.Option{weft.WithBackend(c.backend), weft.WithDevice(c.name), weft.WithMemoryBudget(int(c.budget))}
 }
 
 func (c *deviceChoice) open() (*hal.Device, error) { return weft.Open(c.options()...) }

@@ -11,31 +11,13 @@ import (
 	"github.com/weft/weft/internal/cases"
 )
 
-// trial is a case of a kernel, or else of a model.
-type trial struct {
-	name    string
-	problem cases.Problem
-	model   cases.ModelCase
-}
-
 // suite is trials that are timed one after another.
-type suite []trial
-
-func newSuite(kernels []cases.Case, models []cases.ModelCase) suite {
-	var s suite
-	for _, c := range kernels {
-		s = append(s, trial{name: c.Name, problem: c.Problem})
-	}
-	for _, c := range models {
-		s = append(s, trial{name: c.Name, model: c})
-	}
-	return s
-}
+type suite []cases.Trial
 
 func (s suite) names() []string {
 	names := make([]string, len(s))
 	for i, t := range s {
-		names[i] = t.name
+		names[i] = t.Name
 	}
 	return names
 }
@@ -44,7 +26,7 @@ func (s suite) names() []string {
 func (s suite) nameWidth() int {
 	width := 0
 	for _, t := range s {
-		width = max(width, len(t.name))
+		width = max(width, len(t.Name))
 	}
 	return width
 }
@@ -68,23 +50,18 @@ func (s suite) pick(words []string) (suite, error) {
 			wanted[name] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s), func(t trial) bool { return !wanted[t.name] }), nil
+	return slices.DeleteFunc(slices.Clone(s), func(t cases.Trial) bool { return !wanted[t.Name] }), nil
 }
 
 // outcome is how a trial fared.
 type outcome struct {
-	trial
+	name string
 	cases.Result
 	err error
 }
 
-// tokensPerSecond returns the speed of a model, and 0 for a kernel.
-func (o outcome) tokensPerSecond() float64 {
-	if o.problem != nil {
-		return 0
-	}
-	return rate(max(o.model.Prompt, 1), o.Time)
-}
+// tokensPerSecond returns the speed of a model, and 0 for anything else.
+func (o outcome) tokensPerSecond() float64 { return rate(o.Tokens, o.Time) }
 
 func (o outcome) microseconds() float64 { return float64(o.Time) / float64(time.Microsecond) }
 
@@ -94,18 +71,18 @@ func rate(tokens int, took time.Duration) float64 {
 
 // run times each trial and reports it at once. A failure does not stop the others, and the error names all that failed.
 func (s suite) run(ctx context.Context, device *hal.Device, method cases.Method, report func(outcome) error) error {
-	timer := trialTimer{device: device, method: method}
-	defer timer.closeModel()
+	timer := cases.Timer{Device: device, Method: method}
+	defer timer.Close()
 	var failed []string
 	for _, t := range s {
-		result, err := timer.time(ctx, t)
+		result, err := timer.Time(ctx, t.Subject)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err != nil {
-			failed = append(failed, t.name)
+			failed = append(failed, t.Name)
 		}
-		if err := report(outcome{t, result, err}); err != nil {
+		if err := report(outcome{t.Name, result, err}); err != nil {
 			return err
 		}
 	}
@@ -113,34 +90,4 @@ func (s suite) run(ctx context.Context, device *hal.Device, method cases.Method,
 		return fmt.Errorf("%d of %d cases failed: %s", len(failed), len(s), strings.Join(failed, ", "))
 	}
 	return nil
-}
-
-// trialTimer keeps a model for as long as the trials ask for its dimensions, since a large one is slow to make.
-type trialTimer struct {
-	device     *hal.Device
-	method     cases.Method
-	model      *cases.Model
-	dimensions cases.Dimensions
-}
-
-func (tt *trialTimer) time(ctx context.Context, t trial) (cases.Result, error) {
-	if t.problem != nil {
-		return cases.Time(ctx, tt.device, t.problem, tt.method)
-	}
-	if tt.model == nil || tt.dimensions != t.model.Dimensions {
-		tt.closeModel()
-		model, err := cases.NewModel(ctx, tt.device, t.model.Dimensions)
-		if err != nil {
-			return cases.Result{}, err
-		}
-		tt.model, tt.dimensions = model, t.model.Dimensions
-	}
-	return t.model.Time(ctx, tt.model, tt.method)
-}
-
-func (tt *trialTimer) closeModel() {
-	if tt.model != nil {
-		tt.model.Close()
-		tt.model = nil
-	}
 }

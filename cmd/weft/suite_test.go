@@ -20,7 +20,7 @@ func TestCheck(t *testing.T) {
 		t.Parallel()
 		r := succeeds(t, "check", "--backend", device.Info().Backend)
 		assert.Contains(t, r.stdout, "device: "+device.Info().String())
-		names := newSuite(cases.Check, cases.ModelChecks).names()
+		names := suite(cases.CheckTrials).names()
 		for _, name := range names {
 			assert.Regexp(t, `(?m)^ok +`+name+` +\d\.\de[-+]\d+ +\de[-+]\d+ +[\d.]+  \S`, r.stdout)
 		}
@@ -29,10 +29,10 @@ func TestCheck(t *testing.T) {
 }
 
 // firstFails is a case that every device refuses, and a small one that passes.
-var firstFails = newSuite([]cases.Case{
-	{Name: "too_wide", Problem: cases.Attention{Queries: 1, Keys: 1, Heads: 1, KeyHeads: 1, Width: 1024}},
-	{Name: "norm", Problem: cases.Norm{Rows: 64, Width: 256}},
-}, nil)
+var firstFails = suite{
+	{Name: "too_wide", Subject: cases.Kernel{Problem: cases.Attention{Queries: 1, Keys: 1, Heads: 1, KeyHeads: 1, Width: 1024}}},
+	{Name: "norm", Subject: cases.Kernel{Problem: cases.Norm{Rows: 64, Width: 256}}},
+}
 
 func TestBenchPrintsJSONForTheCasesThatPass(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
@@ -58,13 +58,9 @@ func TestBenchPrintsJSONForTheCasesThatPass(t *testing.T) {
 func TestBenchTableGivesTheSpeedOfModels(t *testing.T) {
 	var table strings.Builder
 	report := benchTable(&table, hal.Info{Name: "card", Backend: "vulkan"}, 6)
-	result := cases.Result{Time: 4 * time.Millisecond, Error: 2e-4}
-	for _, trial := range []trial{
-		{name: "kernel", problem: cases.Argmax{}},
-		{name: "prompt", model: cases.ModelCase{Prompt: 512}},
-		{name: "decode", model: cases.ModelCase{Decode: 128}},
-	} {
-		require.NoError(t, report(outcome{trial: trial, Result: result}))
+	for i, name := range []string{"kernel", "prompt", "decode"} {
+		result := cases.Result{Time: 4 * time.Millisecond, Error: 2e-4, Tokens: []int{0, 512, 1}[i]}
+		require.NoError(t, report(outcome{name: name, Result: result}))
 	}
 	assert.Equal(t, `device: card (vulkan)
 
@@ -76,7 +72,7 @@ decode        4000.0  2.0e-04      250.0
 }
 
 func TestPickTakesAWholeNameBeforeAPrefix(t *testing.T) {
-	all := suite{{name: "m1"}, {name: "m128"}, {name: "norm"}}
+	all := suite{{Name: "m1"}, {Name: "m128"}, {Name: "norm"}}
 	for words, want := range map[string][]string{
 		"":          {"m1", "m128", "norm"},
 		"m1":        {"m1"},
@@ -96,20 +92,4 @@ func TestAFailureDoesNotStopTheCheck(t *testing.T) {
 	err := firstFails.run(t.Context(), testdevice.Shared(t, "cpu"), quickly, checkTable(&table, "cpu", firstFails.nameWidth()))
 	assert.EqualError(t, err, "1 of 2 cases failed: too_wide")
 	assert.Regexp(t, `\nFAIL +too_wide .*width 1024.*\nok +norm `, table.String())
-}
-
-func TestAModelServesTheTrialsOfItsDimensions(t *testing.T) {
-	timer := trialTimer{device: testdevice.Shared(t, "cpu"), method: quickly}
-	defer timer.closeModel()
-	modelAfter := func(c cases.ModelCase) *cases.Model {
-		_, err := timer.time(t.Context(), trial{model: c})
-		require.NoError(t, err)
-		return timer.model
-	}
-	shallow := cases.Tiny
-	shallow.Layers = 1
-
-	first := modelAfter(cases.ModelCase{Dimensions: cases.Tiny, Prompt: 2})
-	assert.Same(t, first, modelAfter(cases.ModelCase{Dimensions: cases.Tiny, Decode: 2}))
-	assert.Len(t, modelAfter(cases.ModelCase{Dimensions: shallow, Decode: 2}).Decoder.Blocks, 1)
 }

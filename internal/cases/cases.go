@@ -29,8 +29,17 @@ type Result struct {
 	Error, Tolerance float64
 	// Programs holds the variants that ran.
 	Programs []hal.Program
-	// Time is that of one operation. Only Time measures it.
+	// Time is that of one operation. Run does not measure it.
 	Time time.Duration
+	// Blocks counts those of a chain or a model, and Tokens those that a model takes in the Time.
+	Blocks, Tokens int
+}
+
+func (r Result) check(what string) error {
+	if !(r.Error <= r.Tolerance) {
+		return fmt.Errorf("%s has a relative error of %.3g, and %.0e is allowed", what, r.Error, r.Tolerance)
+	}
+	return nil
 }
 
 // Run runs a problem once. It fails if an output is past its tolerance, or if anything else was written.
@@ -91,7 +100,7 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 	if err != nil {
 		return result, err
 	}
-	once, err := method.warmUp(ctx, round.Run)
+	once, err := method.warmUp(byTheClock(ctx, round.Run))
 	if err != nil {
 		return result, err
 	}
@@ -103,29 +112,48 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 			return result, err
 		}
 	}
-	total, err := Median(ctx, method.Samples, batch.Run)
+	total, err := method.median(byTheClock(ctx, batch.Run))
 	result.Time = total / time.Duration(rounds*len(copies))
 	return result, err
 }
 
+// sample does some work once, and returns its time.
+type sample func() (time.Duration, error)
+
+func byTheClock(ctx context.Context, run func(context.Context) error) sample {
+	return func() (time.Duration, error) {
+		start := time.Now()
+		err := run(ctx)
+		return time.Since(start), err
+	}
+}
+
+// steady returns the median time after the warm-up.
+func (m Method) steady(take sample) (time.Duration, error) {
+	if _, err := m.warmUp(take); err != nil {
+		return 0, err
+	}
+	return m.median(take)
+}
+
 // warmUp runs at least once, and returns the time of the last run.
-func (m Method) warmUp(ctx context.Context, run func(context.Context) error) (last time.Duration, err error) {
+func (m Method) warmUp(take sample) (last time.Duration, err error) {
 	for begun := time.Now(); err == nil && (last == 0 || time.Since(begun) < m.WarmUp); {
-		last, err = Median(ctx, 1, run)
+		last, err = take()
 		last = max(last, 1)
 	}
 	return last, err
 }
 
-// Median returns the median time of some runs. It stops early once they have taken ten seconds.
-func Median(ctx context.Context, samples int, run func(context.Context) error) (time.Duration, error) {
+// median returns the median time of the samples. It stops early once they have taken ten seconds.
+func (m Method) median(take sample) (time.Duration, error) {
 	var times []time.Duration
-	for begun := time.Now(); len(times) < samples && time.Since(begun) < 10*time.Second; {
-		start := time.Now()
-		if err := run(ctx); err != nil {
+	for begun := time.Now(); len(times) < m.Samples && time.Since(begun) < 10*time.Second; {
+		took, err := take()
+		if err != nil {
 			return 0, fmt.Errorf("timing: %w", err)
 		}
-		times = append(times, time.Since(start))
+		times = append(times, took)
 	}
 	slices.Sort(times)
 	return times[len(times)/2], nil

@@ -53,7 +53,7 @@ func join(families ...family) (joined family) {
 }
 
 var (
-	// Check is what `weft check` runs.
+	// Check is the kernel cases of `weft check`.
 	Check = all.check
 	// Parity is what every backend is tested on: Check, and the edges.
 	Parity = slices.Concat(all.check, all.edges)

@@ -45,8 +45,8 @@ func (r *rig) verify(programs []hal.Program) (Result, error) {
 		if err := out.checkWrites(memory); err != nil {
 			return result, fmt.Errorf("output %d: %w", i, err)
 		}
-		if !(found <= float64(allowed)) {
-			return result, fmt.Errorf("output %d has a relative error of %.3g, and %.0e is allowed", i, found, float64(allowed))
+		if err := (Result{Error: found, Tolerance: float64(allowed)}).check(fmt.Sprint("output ", i)); err != nil {
+			return result, err
 		}
 	}
 	return result, nil

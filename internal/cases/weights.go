@@ -27,16 +27,22 @@ type weightRows = func(row int) []float64
 
 // weights returns a random matrix on the device, and its rows.
 func (r *rig) weights(m Matrix) (*kernels.Weights, weightRows) {
+	matrix, rows := r.matrix(m)
+	w, err := kernels.NewWeights(r.ctx, r.device, matrix)
+	r.keep(w, err)
+	r.inputBytes += matrix.Bytes()
+	return w, rows
+}
+
+// matrix returns a random matrix on the host, and its rows.
+func (r *rig) matrix(m Matrix) (quant.Matrix, weightRows) {
 	matrix := quant.Matrix{Format: cmp.Or(m.Format, quant.Affine4), Rows: m.N, Cols: m.K}
 	if matrix.Format.ScaleFormat() != 0 {
 		format, err := quant.Affine(matrix.Format.Bits(), cmp.Or(m.Group, 64), cmp.Or(m.Scales, quant.BF16))
 		matrix.Format, r.err = cmp.Or(format, matrix.Format), cmp.Or(r.err, err)
 	}
 	rows := r.fillMatrix(&matrix, cmp.Or(m.Size, 0.05))
-	w, err := kernels.NewWeights(r.ctx, r.device, matrix)
-	r.keep(w, err)
-	r.inputBytes += matrix.Bytes()
-	return w, rows
+	return matrix, rows
 }
 
 func (r *rig) fillMatrix(m *quant.Matrix, size float64) weightRows {

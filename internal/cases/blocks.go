@@ -1,0 +1,129 @@
+package cases
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/kernels"
+	"github.com/weft/weft/quant"
+)
+
+// The epsilons differ, and the heads' is large enough to matter.
+const normEpsilon, headEpsilon = 1e-6, 1.0 / 32
+
+// Store makes weights of matrices that lie one below the other.
+type Store func(matrices ...quant.Matrix) (*kernels.Weights, error)
+
+// blockMaker makes the random blocks of an architecture. Each method also writes its result's twin in float64.
+type blockMaker struct {
+	*rig
+	Architecture
+	store    Store
+	matrices int // made so far
+}
+
+func (m *blockMaker) stack(twin *reference.Stack) (stack chain.Stack) {
+	*twin = reference.Stack{
+		Blocks: make([]reference.Block, m.Layers), Heads: m.Heads, KeyHeads: m.KeyHeads, HeadWidth: m.HeadWidth,
+		Epsilon: normEpsilon, Causal: m.Causal, Interleaved: m.Interleaved, UpFirst: m.UpFirst, Situ: m.Situ,
+	}
+	if m.HeadNorm != NoNorm {
+		twin.HeadEpsilon = headEpsilon
+	}
+	for i := 0; i < m.Layers && m.err == nil; i++ {
+		var swell Swell
+		if i == m.Swell.Block {
+			swell = m.Swell
+		}
+		stack = append(stack, m.block(&twin.Blocks[i], swell))
+	}
+	return stack
+}
+
+func (m *blockMaker) block(twin *reference.Block, swell Swell) chain.Block {
+	normed, qkv, middle := cmp.Or(swell.Norm, 1), cmp.Or(swell.QKV, 1), cmp.Or(swell.MLP, 1)
+	queries, keys := m.Heads*m.HeadWidth, m.KeyHeads*m.HeadWidth
+	return chain.Block{
+		MixerNorm: m.norm(&twin.MixerNorm, normed),
+		Mixer: chain.Attention{
+			QKV:   m.linear(&twin.QKV, qkv/normed, m.Width, queries, keys, keys),
+			Out:   m.linear(&twin.Out, 1/qkv, queries, m.Width),
+			Heads: m.Heads, KeyHeads: m.KeyHeads, HeadWidth: m.HeadWidth,
+			QNorm: m.headNorm(&twin.QNorm), KNorm: m.headNorm(&twin.KNorm),
+			Causal: m.Causal, Interleaved: m.Interleaved,
+		},
+		MixerScale: m.optionalVector(&twin.MixerScale, m.LayerScales, m.Width),
+		MLPNorm:    m.norm(&twin.MLPNorm, normed),
+		MLP: chain.MLP{
+			GateUp:  m.linear(&twin.GateUp, math.Sqrt(middle)/normed, m.Width, m.MLPWidth, m.MLPWidth),
+			Down:    m.linear(&twin.Down, 1/middle, m.MLPWidth, m.Width),
+			UpFirst: m.UpFirst, Situ: m.Situ,
+		},
+		MLPScale: m.optionalVector(&twin.MLPScale, m.LayerScales, m.Width),
+	}
+}
+
+// linear returns a projection whose outputs are about gain times its inputs. Its parts have the same columns.
+func (m *blockMaker) linear(twin *reference.Matrix, gain float64, cols int, parts ...int) chain.Linear {
+	for _, rows := range parts {
+		twin.Rows += rows
+	}
+	if !m.Separate {
+		parts = []int{twin.Rows}
+	}
+	matrices, partRows := make([]quant.Matrix, len(parts)), make([]weightRows, len(parts))
+	for i, rows := range parts {
+		matrices[i], partRows[i] = m.matrix(Matrix{N: rows, K: cols, Format: m.nextFormat(), Size: gain / math.Sqrt(float64(cols))})
+	}
+	twin.Row = func(row int) []float64 {
+		part := 0
+		for ; row >= parts[part]; part++ {
+			row -= parts[part]
+		}
+		return partRows[part](row)
+	}
+	w, err := m.store(matrices...)
+	m.keep(w, err)
+	return chain.Linear{Weights: w, Bias: m.optionalVector(&twin.Bias, m.Biased, twin.Rows)}
+}
+
+func (m *blockMaker) nextFormat() quant.Format {
+	if len(m.Formats) == 0 {
+		return quant.Affine4
+	}
+	m.matrices++
+	return m.Formats[(m.matrices-1)%len(m.Formats)]
+}
+
+func (m *blockMaker) norm(twin *[]float64, gain float64) kernels.NormOptions {
+	return kernels.NormOptions{Weight: m.vector(twin, gain, 0.2*gain, m.Width), Epsilon: normEpsilon}
+}
+
+func (m *blockMaker) headNorm(twin *[]float64) *kernels.NormOptions {
+	switch m.HeadNorm {
+	case NoNorm:
+		return nil
+	case WeightlessNorm:
+		return &kernels.NormOptions{Epsilon: headEpsilon}
+	}
+	return &kernels.NormOptions{Weight: m.vector(twin, 1, 0.2, m.HeadWidth), Epsilon: headEpsilon}
+}
+
+func (m *blockMaker) optionalVector(twin *[]float64, wanted bool, length int) hal.Tensor {
+	if !wanted {
+		return hal.Tensor{}
+	}
+	return m.vector(twin, 0, 0.5, length)
+}
+
+func (m *blockMaker) vector(twin *[]float64, mean, deviation float64, length int) hal.Tensor {
+	vector := m.normal(hal.F32, deviation, length)
+	for i, value := range vector.values {
+		vector.set(i, mean+float64(value))
+	}
+	*twin = vector.row(0)
+	return m.input(vector, View{})
+}

@@ -1,0 +1,184 @@
+package reference
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+)
+
+// Matrix is weights that are decoded a row at a time.
+type Matrix struct {
+	Rows int
+	Row  func(row int) []float64
+	Bias []float64 // optional
+}
+
+// Apply returns the product of the matrix with each token, plus the bias.
+func (m Matrix) Apply(tokens [][]float64) [][]float64 {
+	out := make([][]float64, len(tokens))
+	for t := range out {
+		out[t] = make([]float64, m.Rows)
+		copy(out[t], m.Bias)
+	}
+	inParallel(m.Rows, func(o int) {
+		row := m.Row(o)
+		for t, token := range tokens {
+			out[t][o] += Dot(token, row)
+		}
+	})
+	return out
+}
+
+// Stack is transformer blocks of one design.
+type Stack struct {
+	Blocks                     []Block
+	Heads, KeyHeads, HeadWidth int
+	Epsilon                    float64
+	HeadEpsilon                float64 // of the norms of q and k; 0 means that there are none
+	Causal                     bool
+	Interleaved                bool // QKV's rows are [heads, 3, width]
+	UpFirst, Situ              bool
+}
+
+// Block holds one block's weights, of which any vector may be nil.
+// QKV and GateUp are their parts' rows, one below the other.
+type Block struct {
+	MixerNorm, MLPNorm, QNorm, KNorm []float64
+	MixerScale, MLPScale             []float64
+	QKV, Out, GateUp, Down           Matrix
+}
+
+// Pass is what a stack needs besides the residual stream. All of it is optional.
+type Pass struct {
+	// Sequences is the number of independent sequences, of one length, that the rows are.
+	Sequences int
+	// Angles returns those of a sequence's token.
+	Angles func(token int) []float64
+	// Modulation returns a shift, a scale and a gate for attention, and then three for the MLP.
+	Modulation func(block, row int) []float64
+	// Skip holds the blocks to leave out.
+	Skip []int
+	// Repeats holds the number of equal tokens that each of a sequence's tokens stands for. It excludes Causal.
+	Repeats []int
+	// Observe sees the activations at "attn-in", "qkv", "attn-out", "mlp-in" and "mlp-mid".
+	Observe func(site string, block int, rows [][]float64)
+}
+
+// Run returns the residual stream after the blocks.
+func (s Stack) Run(x [][]float64, pass Pass) [][]float64 {
+	for i, b := range s.Blocks {
+		if slices.Contains(pass.Skip, i) {
+			continue
+		}
+		at := func(site string, rows [][]float64) [][]float64 {
+			if pass.Observe != nil {
+				pass.Observe(site, i, rows)
+			}
+			return rows
+		}
+		chunk := func(row, chunk int) []float64 {
+			if pass.Modulation == nil {
+				return nil
+			}
+			return pass.Modulation(i, row)[chunk*len(x[row]):][:len(x[row])]
+		}
+		normed := func(weight []float64, shift, scale int) [][]float64 {
+			return eachRow(x, func(row int, values []float64) []float64 {
+				return Modulate(Norm(values, weight, s.Epsilon), chunk(row, scale), chunk(row, shift))
+			})
+		}
+		added := func(branch [][]float64, layerScale []float64, gate int) [][]float64 {
+			return eachRow(x, func(row int, values []float64) []float64 {
+				return Residual(values, branch[row], nil, layerScale, chunk(row, gate))
+			})
+		}
+
+		qkv := at("qkv", b.QKV.Apply(at("attn-in", normed(b.MixerNorm, 0, 1))))
+		var mixed [][]float64
+		for sequence := range slices.Chunk(qkv, len(x)/max(pass.Sequences, 1)) {
+			mixed = append(mixed, s.attend(b, sequence, pass)...)
+		}
+		x = added(b.Out.Apply(at("attn-out", mixed)), b.MixerScale, 2)
+
+		gateUp := b.GateUp.Apply(at("mlp-in", normed(b.MLPNorm, 3, 4)))
+		x = added(b.Down.Apply(at("mlp-mid", eachRow(gateUp, s.activate))), b.MLPScale, 5)
+	}
+	return x
+}
+
+func (s Stack) attend(b Block, qkv [][]float64, pass Pass) [][]float64 {
+	head := func(token, h int) []float64 { return qkv[token][h*s.HeadWidth:][:s.HeadWidth] }
+	turned := func(token, h int, weight []float64) []float64 {
+		values := head(token, h)
+		if s.HeadEpsilon > 0 {
+			values = Norm(values, weight, s.HeadEpsilon)
+		}
+		if pass.Angles != nil {
+			values = Rotate(values, pass.Angles(token))
+		}
+		return values
+	}
+	out := eachRow(qkv, func(int, []float64) []float64 { return make([]float64, s.Heads*s.HeadWidth) })
+	inParallel(s.Heads, func(h int) {
+		q, k, v := s.places(h)
+		var keys, values [][]float64
+		for t := range qkv {
+			repeats := 1
+			if pass.Repeats != nil {
+				repeats = pass.Repeats[t]
+			}
+			keys = append(keys, slices.Repeat([][]float64{turned(t, k, b.KNorm)}, repeats)...)
+			values = append(values, slices.Repeat([][]float64{head(t, v)}, repeats)...)
+		}
+		for t := range qkv {
+			visible := keys
+			if s.Causal {
+				visible = keys[:t+1]
+			}
+			copy(out[t][h*s.HeadWidth:], Attend(turned(t, q, b.QNorm), visible, values, 1/math.Sqrt(float64(s.HeadWidth))))
+		}
+	})
+	return out
+}
+
+// places returns which of a token's heads are a query, its key and its value.
+func (s Stack) places(query int) (q, k, v int) {
+	if s.Interleaved {
+		return 3 * query, 3*query + 1, 3*query + 2
+	}
+	k = s.Heads + query/(s.Heads/s.KeyHeads)
+	return query, k, k + s.KeyHeads
+}
+
+func (s Stack) activate(_ int, both []float64) []float64 {
+	gate, up := both[:len(both)/2], both[len(both)/2:]
+	if s.UpFirst {
+		gate, up = up, gate
+	}
+	if s.Situ {
+		return Situ(gate, up)
+	}
+	return SwiGLU(gate, up)
+}
+
+func eachRow(x [][]float64, change func(row int, values []float64) []float64) [][]float64 {
+	out := make([][]float64, len(x))
+	for row, values := range x {
+		out[row] = change(row, values)
+	}
+	return out
+}
+
+func inParallel(count int, do func(i int)) {
+	var workers sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for core := range cores {
+		workers.Go(func() {
+			for i := core * count / cores; i < (core+1)*count/cores; i++ {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}
