@@ -1,0 +1,33 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// byteSize is the value of a flag that takes sizes such as 512MiB.
+type byteSize int
+
+var byteUnits = map[string]float64{
+	"": 1, "b": 1,
+	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+}
+
+func (s *byteSize) Set(text string) error {
+	number := strings.TrimRightFunc(text, unicode.IsLetter)
+	amount, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	bytes := amount * byteUnits[strings.ToLower(text[len(number):])]
+	if inRange := bytes >= 1 && bytes < math.MaxInt; err != nil || !inRange {
+		return errors.New("want a size of at least one byte, such as 65536, 512MiB or 1.5GB")
+	}
+	*s = byteSize(bytes)
+	return nil
+}
+
+func (s *byteSize) String() string { return strconv.Itoa(int(*s)) }
+
+func (s *byteSize) Type() string { return "size" }
