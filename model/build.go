@@ -15,15 +15,18 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-// builder moves a checkpoint's tensors to a device as a decoder. After its first error it does nothing.
+// builder moves a checkpoint's tensors to a device as blocks. After its first error it does nothing.
 type builder struct {
 	ctx      context.Context
 	device   *hal.Device
 	files    *checkpoint.Checkpoint
 	config   checkpoint.Config
+	origin   string // of the config, for messages; "" is config.json
 	quantize quant.Format
+	plans    bool // leaves the matrices in their file, for a chain to place
 
 	owned []io.Closer
+	used  []string // names of tensors
 	err   error
 }
 
@@ -35,8 +38,7 @@ type module struct {
 
 func (b *builder) decoder() chain.Decoder {
 	c := b.config
-	if c.HeadDim > kernels.MaxHeadWidth {
-		b.err = errs.Unsupported("config.json: head_dim is %d, and the most that weft runs is %d", c.HeadDim, kernels.MaxHeadWidth)
+	if b.checkHeadWidth(); b.err != nil {
 		return chain.Decoder{}
 	}
 	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions}
@@ -50,6 +52,14 @@ func (b *builder) decoder() chain.Decoder {
 		d.Head = b.weights(c.Hidden, head)
 	}
 	return d
+}
+
+func (b *builder) configName() string { return cmp.Or(b.origin, "config.json") }
+
+func (b *builder) checkHeadWidth() {
+	if width := b.config.HeadDim; width > kernels.MaxHeadWidth {
+		b.err = errs.Unsupported("%s: head_dim is %d, and the most that weft runs is %d", b.configName(), width, kernels.MaxHeadWidth)
+	}
 }
 
 // differs reports whether a module is stored with other weights than its twin. transformers then does not tie them.
@@ -100,8 +110,12 @@ func (b *builder) attention(prefix string) chain.Attention {
 	return a
 }
 
-func (b *builder) norm(name string, width int) kernels.NormOptions {
-	return kernels.NormOptions{Weight: b.vector(b.values(name+".weight", width)), Epsilon: float32(b.config.NormEps)}
+func (b *builder) norm(module string, width int) kernels.NormOptions {
+	return b.normOf(module+".weight", width)
+}
+
+func (b *builder) normOf(tensor string, width int) kernels.NormOptions {
+	return kernels.NormOptions{Weight: b.vector(b.values(tensor, width)), Epsilon: float32(b.config.NormEps)}
 }
 
 // linear stacks modules with the same inputs into one projection.
@@ -126,9 +140,17 @@ func (b *builder) weights(cols int, modules ...module) *kernels.Weights {
 		return nil
 	}
 	var w *kernels.Weights
-	if b.converts(cols) {
+	switch {
+	case b.plans:
+		sources := make([]kernels.Source, len(modules))
+		for i, m := range modules {
+			sources[i].Matrix = matrices[i]
+			sources[i].File, sources[i].Offset = b.files.Locate(m.name + ".weight")
+		}
+		w, b.err = kernels.PlanWeights(b.ctx, b.device, sources...)
+	case b.converts(cols):
 		w, b.err = kernels.NewWeightsAs(b.ctx, b.device, b.quantize, matrices...)
-	} else {
+	default:
 		w, b.err = kernels.NewWeights(b.ctx, b.device, matrices...)
 	}
 	if b.err != nil {
@@ -146,7 +168,11 @@ func (b *builder) converts(cols int) bool {
 func (b *builder) matrix(m module, cols int) quant.Matrix {
 	matrix, err := b.files.Matrix(m.name)
 	if err == nil && (matrix.Rows != m.rows || matrix.Cols != cols) {
-		err = errs.Invalid("%s.weight is [%d %d], and config.json makes it [%d %d]", m.name, matrix.Rows, matrix.Cols, m.rows, cols)
+		err = errs.Invalid("%s.weight is [%d %d], and %s makes it [%d %d]", m.name, matrix.Rows, matrix.Cols, b.configName(), m.rows, cols)
+	}
+	b.used = append(b.used, m.name+".weight")
+	if matrix.Biases != nil { // as MLX quantises
+		b.used = append(b.used, m.name+".scales", m.name+".biases")
 	}
 	b.err = cmp.Or(b.err, err)
 	return matrix
@@ -155,8 +181,9 @@ func (b *builder) matrix(m module, cols int) quant.Matrix {
 func (b *builder) values(name string, length int) (values []float32) {
 	tensor, err := b.files.Tensor(name)
 	if err == nil && !slices.Equal(tensor.Shape, []int{length}) {
-		err = errs.Invalid("%s is %v, and config.json makes it [%d]", name, tensor.Shape, length)
+		err = errs.Invalid("%s is %v, and %s makes it [%d]", name, tensor.Shape, b.configName(), length)
 	}
+	b.used = append(b.used, name)
 	if err == nil {
 		values, err = tensor.Float32s()
 	}

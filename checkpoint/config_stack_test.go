@@ -1,0 +1,131 @@
+package checkpoint
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// stackTexts holds configs with the sizes of the published models.
+var stackTexts = map[string]string{
+	"dit": `{"hidden_size": 5376, "num_layers": 50, "token_refiner_num_layers": 2, "num_attention_heads": 56,
+		"attention_head_dim": 128, "ffn_hidden_size": 14336, "qk_norm_eps": 2e-5}`,
+	"moss": `{"dim": 3072, "ffn_dim": 8192, "num_heads": 24, "num_layers": 42}`,
+	"te": `{"hidden_size": 5120, "num_hidden_layers": 50, "num_attention_heads": 64, "num_key_value_heads": 8,
+		"head_dim": 128, "intermediate_size": 25600, "rms_norm_eps": 3e-6, "rope_theta": 5000000.0}`,
+	"vvae": `{"num_layers": 36, "dim": 2048, "heads": 32, "dim_head": 64, "rope_theta": 100, "rope_dim_ratio": 0.75,
+		"num_register_tokens": 4, "eps": 4e-5}`,
+}
+
+func stackTensor(component, text string) Tensor {
+	return Tensor{Name: component + ".config_json", DType: U8, Shape: []int{len(text)}, Data: []byte(text)}
+}
+
+func openStacks(t *testing.T, tensors ...Tensor) *Checkpoint {
+	var file bytes.Buffer
+	require.NoError(t, WriteSafetensors(&file, tensors, nil))
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, weightsFile), file.Bytes(), 0o600))
+	c, err := Open(dir)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	return c
+}
+
+func TestStackConfigs(t *testing.T) {
+	var tensors []Tensor
+	for component, text := range stackTexts {
+		tensors = append(tensors, stackTensor(component, text))
+	}
+	c := openStacks(t, tensors...)
+
+	dit := StackConfig{
+		Source: "dit.config_json", Layers: 50, Hidden: 5376, Intermediate: 14336, Heads: 56, KVHeads: 56, HeadDim: 128,
+		NormEps: 1e-5, QKNormEps: 2e-5,
+	}
+	refiner := dit
+	refiner.Layers = 2
+	for stack, want := range map[string]StackConfig{
+		"dit":     dit,
+		"refiner": refiner,
+		"moss": {
+			Source: "moss.config_json", Layers: 42, Hidden: 3072, Intermediate: 8192, Heads: 24, KVHeads: 24, HeadDim: 128,
+			NormEps: 1e-6, QKNormEps: 1e-6, Pairs: 64, RopeTheta: 10000,
+		},
+		"te": {
+			Source: "te.config_json", Layers: 50, Hidden: 5120, Intermediate: 25600, Heads: 64, KVHeads: 8, HeadDim: 128,
+			NormEps: 3e-6, QKNormEps: 3e-6, Pairs: 64, RopeTheta: 5e6,
+		},
+		"vvae": {
+			Source: "vvae.config_json", Layers: 36, Hidden: 2048, Heads: 32, KVHeads: 32, HeadDim: 64,
+			NormEps: 4e-5, QKNormEps: 4e-5, RopeTheta: 100, RopeShare: 0.75, Registers: 4,
+		},
+	} {
+		got, err := c.StackConfig(stack)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestStackConfigNamesABadKey(t *testing.T) {
+	for _, test := range []struct{ stack, old, replacement, want string }{
+		{"dit", `"hidden_size": 5376,`, "", "hidden_size is absent: want an integer from 1 to 16777216"},
+		{"dit", `: 50`, `: 1e18`, "num_layers is 1e18"},
+		{"dit", `: 56`, `: "56"`, `num_attention_heads is "56"`},
+		{"dit", `2e-5`, `-1`, "qk_norm_eps is -1"},
+		{"dit", `}`, ``, "not a valid JSON object"},
+		{"moss", `: 24`, `: 0`, "num_heads is 0"},
+		{"moss", `: 24`, `: 25`, "num_heads is 25: it does not divide dim, 3072"},
+		{"moss", `: 24`, `: 1024`, "heads of an even width"},
+		{"te", `: 8`, `: 0`, "num_key_value_heads is 0"},
+		{"te", `: 8`, `: 7`, "num_key_value_heads is 7: it does not divide"},
+		{"te", `: 128`, `: 127`, "head_dim is 127"},
+		{"te", `}`, `, "hidden_act": "gelu"}`, `hidden_act is "gelu"`},
+		{"vvae", `: 64`, `: null`, "dim_head is null"},
+	} {
+		text := strings.Replace(stackTexts[test.stack], test.old, test.replacement, 1)
+		_, err := openStacks(t, stackTensor(test.stack, text)).StackConfig(test.stack)
+		assert.ErrorContains(t, err, test.stack+".config_json: ")
+		assert.ErrorContains(t, err, test.want)
+	}
+}
+
+func TestStackConfigListsTheStacks(t *testing.T) {
+	unrefined := strings.Replace(stackTexts["dit"], `layers": 2`, `layers": 0`, 1)
+	c := openStacks(t, stackTensor("dit", unrefined), stackTensor("te", stackTexts["te"]))
+	for _, stack := range []string{"moss", "refiner"} {
+		_, err := c.StackConfig(stack)
+		require.ErrorIs(t, err, ErrInvalid)
+		assert.Regexp(t, `has no stack "`+stack+`".*; it has dit, te$`, err.Error())
+	}
+	_, err := c.StackConfig("unet")
+	require.ErrorIs(t, err, ErrUnsupported)
+	assert.ErrorContains(t, err, `"unet" is not supported, only dit, moss, refiner, te, vvae`)
+
+	_, err = openStacks(t, Float32Tensor("weight", []int{1}, []float32{1})).StackConfig("dit")
+	assert.ErrorContains(t, err, "it has none")
+	_, err = openStacks(t, Float32Tensor("dit.config_json", []int{1}, []float32{1})).StackConfig("dit")
+	assert.ErrorContains(t, err, `"dit.config_json" has dtype F32, want U8`)
+}
+
+func FuzzStackConfig(f *testing.F) {
+	for _, text := range stackTexts {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for stack := range stackReaders {
+			config, err := parseStackConfig(stack, data)
+			if err != nil {
+				continue
+			}
+			assert.Positive(t, min(config.Hidden, config.Heads, config.KVHeads, config.HeadDim))
+			assert.Zero(t, config.Heads%config.KVHeads)
+			assert.LessOrEqual(t, 2*config.Pairs, config.HeadDim)
+		}
+	})
+}
