@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,49 +11,64 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/chain"
 	"github.com/weft/weft/checkpoint"
 )
 
 func newApplyCommand(choice *deviceChoice) *cobra.Command {
-	return &cobra.Command{
+	var flags chainFlags
+	command := &cobra.Command{
 		Use:   "apply IN OUT",
 		Short: "Run one operation on the tensors of a safetensors file",
 		Long: "Run the operation that the metadata of IN names as \"op\", and write its result to OUT as the F32 tensor \"out\".\n" +
 			"The operations are " + listKeys(operations) + ". docs/command.md gives their tensors.",
 		Args: takes("IN", "OUT"),
 		RunE: func(command *cobra.Command, args []string) error {
-			out, err := applyFile(command.Context(), choice, args[0])
-			if err != nil {
-				return err
+			out, report, err := applyFile(command, choice, flags, args[0])
+			if err == nil && flags.trace != "" {
+				err = save(flags.trace, func(w io.Writer) error { return writeTrace(w, report.Spans) })
 			}
-			err = writeAtomically(args[1], func(w io.Writer) error {
-				return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{out}, nil)
-			})
-			if err != nil {
-				return fmt.Errorf("writing %s: %w", args[1], err)
+			if err == nil {
+				err = save(args[1], func(w io.Writer) error { return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{out}, nil) })
 			}
-			return nil
+			if err == nil && flags.profile {
+				err = printProfile(command.OutOrStdout(), report, out.Shape)
+			}
+			return err
 		},
 	}
+	flags.register(command)
+	return command
 }
 
-func applyFile(ctx context.Context, choice *deviceChoice, path string) (checkpoint.Tensor, error) {
+func applyFile(command *cobra.Command, choice *deviceChoice, flags chainFlags, path string) (out checkpoint.Tensor, report chain.Report, err error) {
 	file, err := checkpoint.OpenSafetensors(path)
 	if err != nil {
-		return checkpoint.Tensor{}, err
+		return out, report, err
 	}
 	defer file.Close()
+	if err := checkChainFlags(command, file.Metadata()["op"]); err != nil {
+		return out, report, err
+	}
 	device, err := choice.open()
 	if err != nil {
-		return checkpoint.Tensor{}, err
+		return out, report, err
 	}
 	defer device.Close()
 
-	out, err := apply(&job{ctx: ctx, device: device, file: file, dir: filepath.Dir(path)})
-	if err != nil {
-		return out, fmt.Errorf("%s: %w", path, err)
+	j := &job{ctx: command.Context(), device: device, file: file, dir: filepath.Dir(path), flags: flags}
+	if out, err = apply(j); err != nil {
+		return out, report, fmt.Errorf("%s: %w", path, err)
 	}
-	return out, nil
+	return out, j.report, nil
+}
+
+// save is writeAtomically with the path in its error.
+func save(path string, write func(io.Writer) error) error {
+	if err := writeAtomically(path, write); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
 }
 
 // writeAtomically replaces a file once write has succeeded, and otherwise leaves no trace.

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/weft/weft/chain"
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 )
@@ -18,7 +20,9 @@ type job struct {
 	device *hal.Device
 	file   *checkpoint.File
 	dir    string // that paths in the metadata start from
+	flags  chainFlags
 	inputs []hal.Tensor
+	report chain.Report // of a chain's run
 	err    error
 }
 
@@ -38,6 +42,17 @@ func (j *job) text(key string) string {
 	value := j.file.Metadata()[key]
 	j.require(value != "", "the metadata has no %q", key)
 	return value
+}
+
+// path returns an absolute path, which is never taken for a name to download.
+func (j *job) path(key string) string {
+	path := filepath.FromSlash(j.text(key))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(j.dir, path)
+	}
+	path, err := filepath.Abs(path)
+	j.fail(err)
+	return path
 }
 
 func (j *job) count(key string) int {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ const outputName = "out"
 var operations = map[string]func(*job) (checkpoint.Tensor, error){
 	"amax":      applyAmax,
 	"attention": applyAttention,
+	chainOp:     applyChain,
 	"fwht":      applyHadamard,
 	"logits":    applyLogits,
 	"matmul":    applyMatMul,
@@ -49,13 +49,7 @@ func apply(j *job) (checkpoint.Tensor, error) {
 }
 
 func applyLogits(j *job) (checkpoint.Tensor, error) {
-	dir := filepath.FromSlash(j.text("model"))
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(j.dir, dir)
-	}
-	// An absolute path is never taken for a name to download.
-	dir, err := filepath.Abs(dir)
-	j.fail(err)
+	dir := j.path("model")
 	ids, err := j.tensor("tokens", "n", checkpoint.U32).Uint32s()
 	if j.fail(err); j.err != nil {
 		return checkpoint.Tensor{}, j.err

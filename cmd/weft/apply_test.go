@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,6 +59,11 @@ func (c contents) write(t *testing.T) (in, out string) {
 	dir := t.TempDir()
 	if c.metadata["op"] == "logits" {
 		require.NoError(t, os.CopyFS(filepath.Join(dir, "checkpoints"), os.DirFS(filepath.Join(testdata, "checkpoints"))))
+	}
+	if model := c.metadata["model"]; strings.HasPrefix(model, "chain_") {
+		data, err := os.ReadFile(filepath.Join(testdata, "vectors", model))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, model), data, 0o600))
 	}
 	var tensors []checkpoint.Tensor
 	for name, tensor := range c.tensors {
@@ -174,7 +180,7 @@ func TestApplyRefusesBadInput(t *testing.T) {
 		want  string
 	}{
 		{f16(), unset("op"), `the metadata has no "op"`},
-		{f16(), set("op", "softmax"), `the op "softmax" is not supported, only amax, attention, fwht, logits, matmul`},
+		{f16(), set("op", "softmax"), `the op "softmax" is not supported, only amax, attention, chain, fwht, logits, matmul`},
 		{f16(), set("format", "q5"), `the format "q5" is not supported, only affine4, affine8, bf16, f16, f32, q4tp, q8_2f, q8row`},
 		{f16(), set("format", "bf16"), `tensor "weight" is F16 [65 96], and must be BF16 [N, K]`},
 		{f16(), set("rows", "64"), "the metadata has 64 rows and 96 cols, and the weights have 65 and 96"},
@@ -245,12 +251,16 @@ func FuzzApply(f *testing.F) {
 		f.Add(data)
 	}
 	device := testdevice.Shared(f, "cpu")
+	vectors := filepath.Join(testdata, "vectors")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := checkpoint.ParseSafetensors(data)
-		if err != nil || file.Metadata()["op"] == "logits" { // which would read whatever path the data spells
+		if err != nil {
 			return
 		}
-		if out, err := apply(&job{ctx: t.Context(), device: device, file: file}); err == nil {
+		if model := file.Metadata()["model"]; model != "" && !filepath.IsLocal(model) { // it could be any path of the machine
+			return
+		}
+		if out, err := apply(&job{ctx: t.Context(), device: device, file: file, dir: vectors}); err == nil {
 			assert.NoError(t, checkpoint.WriteSafetensors(io.Discard, []checkpoint.Tensor{out}, nil))
 		}
 	})
