@@ -71,8 +71,8 @@ func widenRungs(to, from quant.Matrix, first, end int) {
 	}
 }
 
-// tileRows arranges rows [first, end) of a quant.Affine4 matrix as quant.Affine4Tiles.
-func tileRows(to, from quant.Matrix, first, end int) {
+// arrangeTiles stores rows [first, end) of a quant.Affine4 matrix as quant.Affine4Tiles.
+func arrangeTiles(to, from quant.Matrix, first, end int) {
 	// So many rows are read side by side that each cache line of the tiles is written whole.
 	const runBytes, halfBytes, lineBytes = 16, 2, 64
 	rowBytes, groups := len(from.Data)/from.Rows, from.Cols/from.Format.Group()

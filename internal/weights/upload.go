@@ -59,7 +59,7 @@ func (u *uploader) arrange(rows quant.Matrix, layout Layout) quant.Matrix {
 	case layout.wideRungs:
 		arranged.Scales, fill = u.buffer(sizes[ScalePlane]), widenRungs
 	case layout.tiles(rows.Format):
-		arranged.Data, fill = u.buffer(sizes[DataPlane]), tileRows
+		arranged.Data, fill = u.buffer(sizes[DataPlane]), arrangeTiles
 		arranged.Scales, arranged.Biases = u.buffer(sizes[ScalePlane]), nil
 	case rows.Cols != layout.Cols:
 		// Only formats without groups can have a width that needs padding.
