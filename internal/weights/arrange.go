@@ -2,6 +2,7 @@ package weights
 
 import (
 	"encoding/binary"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -33,17 +34,17 @@ func inChunks(rows, step int, work func(first, end int)) {
 	others.Wait()
 }
 
-// rowOf returns one row of a plane of a matrix.
-func rowOf(plane []byte, rows, row int) []byte {
-	size := len(plane) / rows
-	return plane[row*size:][:size]
+// shareOf returns one of a plane's equal shares: a row, or a tile of rows.
+func shareOf(plane []byte, shares, index int) []byte {
+	size := len(plane) / shares
+	return plane[index*size:][:size]
 }
 
 // padRows lengthens the codes of rows [first, end) with zeros.
 func padRows(to, from quant.Matrix, first, end int) {
 	for row := first; row < end; row++ {
-		padded := rowOf(to.Data, to.Rows, row)
-		clear(padded[copy(padded, rowOf(from.Data, from.Rows, row)):])
+		padded := shareOf(to.Data, to.Rows, row)
+		clear(padded[copy(padded, shareOf(from.Data, from.Rows, row)):])
 	}
 }
 
@@ -53,7 +54,7 @@ func widenRungs(to, from quant.Matrix, first, end int) {
 	const atOnce, tightBytes = 8, 5
 	groups := from.Cols / from.Format.Group()
 	for row := first; row < end; row++ {
-		wide, tight := rowOf(to.Scales, to.Rows, row), rowOf(from.Scales, from.Rows, row)
+		wide, tight := shareOf(to.Scales, to.Rows, row), shareOf(from.Scales, from.Rows, row)
 		left := groups
 		for ; len(tight) >= 8; left -= atOnce {
 			// Each step moves the upper half of every field apart from its lower half.
@@ -73,38 +74,45 @@ func widenRungs(to, from quant.Matrix, first, end int) {
 
 // arrangeTiles stores rows [first, end) of a quant.Affine4 matrix as quant.Affine4Tiles.
 func arrangeTiles(to, from quant.Matrix, first, end int) {
-	// So many rows are read side by side that each cache line of the tiles is written whole.
-	const runBytes, halfBytes, lineBytes = 16, 2, 64
-	rowBytes, groups := len(from.Data)/from.Rows, from.Cols/from.Format.Group()
-	for row := first; row < end; row += lineBytes / runBytes {
-		plain, tiled := from.Data[row*rowBytes:], to.Data[row/TileRows*TileRows*rowBytes+row%TileRows*runBytes:]
-		for at := 0; at < rowBytes; at += runBytes {
-			line := (*[lineBytes]byte)(tiled[at*TileRows:])
-			for i := range lineBytes / runBytes {
-				tileRun((*[runBytes]byte)(line[i*runBytes:]), (*[runBytes]byte)(plain[i*rowBytes+at:]))
-			}
-		}
+	for tile := first / TileRows; tile < end/TileRows; tile++ {
+		of := func(plane []byte) []byte { return shareOf(plane, from.Rows/TileRows, tile) }
+		tileCodes(of(to.Data), of(from.Data))
+		tileScales(of(to.Scales), of(from.Scales), of(from.Biases))
 	}
-	for tile := first; tile < end; tile += TileRows {
-		scalings := to.Scales[tile*groups*2*halfBytes:]
-		for group := range groups {
-			for row := tile; row < tile+TileRows; row++ {
-				at := (row*groups + group) * halfBytes
-				scale, bias := binary.LittleEndian.Uint16(from.Scales[at:]), binary.LittleEndian.Uint16(from.Biases[at:])
-				binary.LittleEndian.PutUint32(scalings, uint32(scale)|uint32(bias)<<16)
-				scalings = scalings[2*halfBytes:]
-			}
+}
+
+// tileCodes lays the rows' runs of 32 inputs side by side. In each it interleaves the halves, with even inputs before odd.
+func tileCodes(tiled, plain []byte) {
+	const (
+		runBytes   = 16
+		oddNibbles = 0x00f000f000f000f0
+		upperPairs = 0x00000000ffff0000
+		oddBytes   = 0x0000ff000000ff00
+	)
+	rowBytes := len(plain) / TileRows
+	for run := 0; run < rowBytes; run += runBytes {
+		column := (*[TileRows * runBytes]byte)(tiled[run*TileRows:])
+		for row := range TileRows {
+			codes := plain[row*rowBytes+run:][:runBytes]
+			first := swapBits(binary.LittleEndian.Uint64(codes), oddNibbles, 4)
+			second := swapBits(binary.LittleEndian.Uint64(codes[8:]), oddNibbles, 4)
+			low, high := first&math.MaxUint32|second<<32, first>>32|second&^math.MaxUint32
+			binary.LittleEndian.PutUint64(column[row*runBytes:], swapBits(swapBits(low, upperPairs, 16), oddBytes, 8))
+			binary.LittleEndian.PutUint64(column[row*runBytes+8:], swapBits(swapBits(high, upperPairs, 16), oddBytes, 8))
 		}
 	}
 }
 
-// tileRun reorders the codes of 32 inputs. It interleaves the two halves of the run, and puts even inputs before odd.
-func tileRun(tiled, plain *[16]byte) {
-	for half := range 2 {
-		codes := uint64(binary.LittleEndian.Uint32(plain[4*half:])) | uint64(binary.LittleEndian.Uint32(plain[8+4*half:]))<<32
-		codes = swapBits(codes, 0x00f000f000f000f0, 4)
-		codes = swapBits(codes, 0x00000000ffff0000, 16)
-		binary.LittleEndian.PutUint64(tiled[8*half:], swapBits(codes, 0x0000ff000000ff00, 8))
+// tileScales lays the rows' groups side by side, each scale with its bias.
+func tileScales(tiled, scales, biases []byte) {
+	rowBytes := len(scales) / TileRows
+	for group := 0; group < rowBytes; group += 2 {
+		column := (*[TileRows * 4]byte)(tiled[2*group*TileRows:])
+		for row := range TileRows {
+			at := row*rowBytes + group
+			scale, bias := binary.LittleEndian.Uint16(scales[at:at+2]), binary.LittleEndian.Uint16(biases[at:at+2])
+			binary.LittleEndian.PutUint32(column[4*row:], uint32(scale)|uint32(bias)<<16)
+		}
 	}
 }
 
