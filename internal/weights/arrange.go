@@ -1,12 +1,14 @@
 package weights
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/hostmem"
 	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/quant"
 )
@@ -14,8 +16,8 @@ import (
 // chunkBytes is the codes of the rows that a core takes at a time.
 const chunkBytes = 256 << 10
 
-// inChunks calls work on each range of step rows, on all cores, and waits.
-func inChunks(rows, step int, work func(first, end int)) {
+// inChunks calls work on each range of step rows, on all cores, and waits. It fails if a source's pages are gone.
+func inChunks(rows, step int, work func(first, end int)) error {
 	var taken atomic.Int64
 	take := func() {
 		for {
@@ -26,12 +28,14 @@ func inChunks(rows, step int, work func(first, end int)) {
 			work(first, min(first+step, rows))
 		}
 	}
+	failures := make([]error, min(runtime.GOMAXPROCS(0), ceilDiv(rows, step)))
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), ceilDiv(rows, step)) - 1 {
-		others.Go(take)
+	for i := 1; i < len(failures); i++ {
+		others.Go(func() { failures[i] = hostmem.Guard(take) })
 	}
-	take()
+	failures[0] = hostmem.Guard(take)
 	others.Wait()
+	return cmp.Or(failures...)
 }
 
 // shareOf returns one of a plane's equal shares: a row, or a tile of rows.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 // mapAlignment divides the offsets at which hal.FromFile makes no copy.
@@ -56,12 +57,16 @@ func (s Source) checkFile() error {
 		return nil
 	}
 	const sampleBytes = 256
-	sample := make([]byte, min(sampleBytes, len(s.Data)))
-	for _, at := range []int{0, len(s.Data) - len(sample)} {
-		if _, err := s.File.ReadAt(sample, s.Offset+int64(at)); err != nil {
+	size := min(sampleBytes, len(s.Data))
+	inFile, inData := make([]byte, size), make([]byte, size)
+	for _, at := range []int{0, len(s.Data) - size} {
+		if _, err := s.File.ReadAt(inFile, s.Offset+int64(at)); err != nil {
 			return errs.Invalid("reading the %d bytes of its Data at Offset %d of %s: %w", len(s.Data), s.Offset, s.File.Name(), err)
 		}
-		if !bytes.HasPrefix(s.Data[at:], sample) {
+		if err := hostmem.Copy(inData, s.Data[at:]); err != nil {
+			return err
+		}
+		if !bytes.Equal(inData, inFile) {
 			return errs.Invalid("its Data is not what lies at Offset %d of %s", s.Offset, s.File.Name())
 		}
 	}

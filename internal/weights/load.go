@@ -74,11 +74,11 @@ func (m *Matrix) eachPiece(ctx context.Context, parts []Part, bytes int, checkRa
 			if err == nil && transcodes {
 				rows, err = quant.Convert(rows, part.Format)
 			}
+			if err == nil && checkRange {
+				err = magnitudes.addRows(rows, part.rowsIn(chunkBytes))
+			}
 			if err != nil {
 				return fmt.Errorf("in the rows from %d: %w", from, err)
-			}
-			if checkRange {
-				magnitudes.merge(rangeOf(rows, part.rowsIn(chunkBytes)))
 			}
 			if err := visit(piece{rows: rows, part: part, first: r.first + from - r.from}); err != nil {
 				return err

@@ -31,19 +31,19 @@ func (r weightRange) fitsF16() bool {
 	return !r.refused && r.loss <= roundingF16*roundingF16*r.signal && 2*r.spoiltGroups <= r.groups
 }
 
-// rangeOf judges so many rows at a time, and sums in their order, so that the result does not depend on the cores.
-func rangeOf(m quant.Matrix, step int) (whole weightRange) {
+// addRows judges so many rows at a time, and sums in their order, so that the result does not depend on the cores.
+func (r *weightRange) addRows(m quant.Matrix, step int) error {
 	chunks := make([]weightRange, ceilDiv(m.Rows, step))
-	inChunks(m.Rows, step, func(first, end int) {
+	err := inChunks(m.Rows, step, func(first, end int) {
 		rows, err := m.Slice(first, end)
 		chunk := weightRange{refused: err != nil}
 		chunk.add(rows)
 		chunks[first/step] = chunk
 	})
 	for _, chunk := range chunks {
-		whole.merge(chunk)
+		r.merge(chunk)
 	}
-	return whole
+	return err
 }
 
 func (r *weightRange) merge(other weightRange) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/hostmem"
 	"github.com/weft/weft/quant"
 )
 
@@ -24,7 +25,9 @@ func (u *uploader) submit(ctx context.Context, pieces ...piece) error {
 	cmd := u.device.Commands()
 	u.taken = 0
 	for _, p := range pieces {
-		u.record(cmd, p)
+		if err := hostmem.Guard(func() { u.record(cmd, p) }); err != nil {
+			cmd.Fail(err)
+		}
 	}
 	if err := cmd.Submit(ctx); err != nil {
 		cmd.Close()
@@ -35,7 +38,12 @@ func (u *uploader) submit(ctx context.Context, pieces ...piece) error {
 }
 
 func (u *uploader) record(cmd *hal.Commands, p piece) {
-	arranged, starts := u.arrange(p.rows, p.part.Layout), p.part.planeSizes(p.first)
+	arranged, err := u.arrange(p.rows, p.part.Layout)
+	if err != nil {
+		cmd.Fail(err)
+		return
+	}
+	starts := p.part.planeSizes(p.first)
 	starts[ColumnPlane] = 0
 	for i, plane := range PlanesOf(&arranged) {
 		data := *plane
@@ -52,7 +60,7 @@ func (u *uploader) record(cmd *hal.Commands, p piece) {
 }
 
 // arrange returns rows with the planes of a layout.
-func (u *uploader) arrange(rows quant.Matrix, layout Layout) quant.Matrix {
+func (u *uploader) arrange(rows quant.Matrix, layout Layout) (quant.Matrix, error) {
 	arranged, sizes := rows, layout.planeSizes(rows.Rows)
 	var fill func(to, from quant.Matrix, first, end int)
 	switch {
@@ -66,10 +74,9 @@ func (u *uploader) arrange(rows quant.Matrix, layout Layout) quant.Matrix {
 		arranged.Data, fill = u.buffer(sizes[DataPlane]), padRows
 		arranged.ColumnScales = u.padded(rows.ColumnScales, sizes[ColumnPlane])
 	default:
-		return rows
+		return rows, nil
 	}
-	inChunks(rows.Rows, layout.rowsIn(chunkBytes), func(first, end int) { fill(arranged, rows, first, end) })
-	return arranged
+	return arranged, inChunks(rows.Rows, layout.rowsIn(chunkBytes), func(first, end int) { fill(arranged, rows, first, end) })
 }
 
 // buffer returns memory that holds anything, and lasts until the next submission.
