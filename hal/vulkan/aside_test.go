@@ -13,22 +13,20 @@ import (
 	"github.com/weft/weft/internal/cast"
 )
 
-func TestQueueFamilies(t *testing.T) {
-	const graphicsBit, videoDecodeBit = 0x1, 0x20
-	family := func(flags, count uint32) vk.QueueFamilyProperties {
-		return vk.QueueFamilyProperties{QueueFlags: vk.QueueTransferBit | flags, QueueCount: count}
-	}
-	single, several := family(graphicsBit|vk.QueueComputeBit, 1), family(graphicsBit|vk.QueueComputeBit, 16)
-	video, copier := family(videoDecodeBit, 1), family(vk.QueueSparseBindingBit, 2)
-	for name, c := range map[string]struct {
-		offered []vk.QueueFamilyProperties
-		want    []int
+func TestOnlyAFamilyThatJustCopiesGivesATransferQueue(t *testing.T) {
+	const videoDecodeBit = 0x20
+	description := &vk.Description{}
+	for _, next := range []struct {
+		flags uint32
+		want  []int
 	}{
-		"a family that only copies": {[]vk.QueueFamilyProperties{several, video, copier}, []int{0, 2}},
-		"a second queue":            {[]vk.QueueFamilyProperties{video, several}, []int{1, 1}},
-		"one queue":                 {[]vk.QueueFamilyProperties{single, video}, []int{0}},
+		{vk.QueueComputeBit, []int{0}},
+		{vk.QueueComputeBit | vk.QueueTransferBit, []int{0}},
+		{videoDecodeBit | vk.QueueTransferBit, []int{0}},
+		{vk.QueueSparseBindingBit | vk.QueueTransferBit, []int{0, 3}},
 	} {
-		assert.Equal(t, c.want, queueFamilies(&vk.Description{QueueFamilies: c.offered}), name)
+		description.QueueFamilies = append(description.QueueFamilies, vk.QueueFamilyProperties{QueueFlags: next.flags})
+		assert.Equal(t, next.want, deviceOptions(description, driver.Capabilities{}).QueueFamilies)
 	}
 }
 

@@ -49,20 +49,12 @@ func queueFamily(d *vk.Description) int {
 	})
 }
 
-// queueFamilies returns the family of the main queue, and that of a second one for uploads if there
-// can be one. A family that does nothing but copy is best, since it stands for a DMA engine.
-func queueFamilies(d *vk.Description) []int {
-	main := queueFamily(d)
-	transfer := slices.IndexFunc(d.QueueFamilies, func(family vk.QueueFamilyProperties) bool {
+// transferFamily returns a family that does nothing but copy, and so stands for a DMA engine, or -1.
+// A second queue of the main family is no substitute: on an H100 it is slower than one queue alone.
+func transferFamily(d *vk.Description) int {
+	return slices.IndexFunc(d.QueueFamilies, func(family vk.QueueFamilyProperties) bool {
 		return family.QueueFlags&^(vk.QueueSparseBindingBit|vk.QueueProtectedBit) == vk.QueueTransferBit
 	})
-	switch {
-	case transfer >= 0:
-		return []int{main, transfer}
-	case d.QueueFamilies[main].QueueCount > 1:
-		return []int{main, main}
-	}
-	return []int{main}
 }
 
 func capabilitiesOf(d *vk.Description, memoryBytes uint64) driver.Capabilities {
@@ -140,7 +132,10 @@ func matrixShapes(d *vk.Description) []driver.MatrixShape {
 
 // deviceOptions enables what kernels can use under the capabilities, and nothing else.
 func deviceOptions(d *vk.Description, capabilities driver.Capabilities) vk.DeviceOptions {
-	options := vk.DeviceOptions{APIVersion: d.APIVersion, QueueFamilies: queueFamilies(d)}
+	options := vk.DeviceOptions{APIVersion: d.APIVersion, QueueFamilies: []int{queueFamily(d)}}
+	if family := transferFamily(d); family >= 0 {
+		options.QueueFamilies = append(options.QueueFamilies, family)
+	}
 	features := &options.Features
 	features.BufferDeviceAddress = vk.True
 	if capabilities.F16 {

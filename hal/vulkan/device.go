@@ -20,7 +20,7 @@ type device struct {
 
 	queueLock     sync.Mutex // of both queues
 	queue         *vk.Queue
-	transferQueue *vk.Queue // nil if the device has no queue to spare
+	transferQueue *vk.Queue // nil if the device has no family for it
 
 	spareLock sync.Mutex
 	spare     []*recording // closed and emptied, for Record to use again
@@ -44,10 +44,10 @@ func open(physical vk.PhysicalDevice, description *vk.Description) (driver.Devic
 		description:       description,
 		capabilities:      capabilities,
 		pushConstantBytes: min(int(description.Limits.MaxPushConstantsSize), vk.MaxPushConstantBytes),
-		queue:             raw.Queues[0],
+		queue:             raw.Queue(queueFamily(description)),
 	}
-	if len(raw.Queues) > 1 {
-		d.transferQueue = raw.Queues[1]
+	if family := transferFamily(description); family >= 0 {
+		d.transferQueue = raw.Queue(family)
 	}
 	if d.layout, err = raw.CreatePipelineLayout(d.pushConstantBytes); err != nil {
 		raw.Destroy()

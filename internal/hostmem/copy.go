@@ -11,11 +11,11 @@ import (
 
 const (
 	// splitBytes is the size from which a copy repays waking other cores.
-	splitBytes = 4 << 20
+	splitBytes = 2 << 20
 	// shareBytes is the least that a goroutine is given.
 	shareBytes = 1 << 20
 	// maxShares is about where the memory's bandwidth becomes the limit.
-	maxShares = 8
+	maxShares = 16
 )
 
 // Copy is the built-in copy for slices that do not overlap. It splits a large one among several

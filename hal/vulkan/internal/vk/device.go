@@ -18,10 +18,8 @@ type (
 
 // Device is a VkDevice.
 type Device struct {
-	Queues []*Queue // one for each of the options' QueueFamilies
-
 	handle    uintptr
-	families  []uint32 // the distinct ones
+	families  []uint32 // of its queues
 	functions struct {
 		AllocateCommandBuffers,
 		AllocateMemory,
@@ -72,7 +70,7 @@ type Device struct {
 // DeviceOptions says what a Device is made with.
 type DeviceOptions struct {
 	APIVersion    uint32 // the physical device's
-	QueueFamilies []int  // of each queue; those that repeat are adjacent
+	QueueFamilies []int  // distinct; each gives one queue
 	Features      Features
 	Extensions    []string
 }
@@ -80,7 +78,16 @@ type DeviceOptions struct {
 // CreateDevice opens the physical device.
 func (p PhysicalDevice) CreateDevice(options DeviceOptions) (*Device, error) {
 	d := &Device{}
-	queues := queueCreateInfos(options.QueueFamilies)
+	var queues []deviceQueueCreateInfo
+	for _, family := range options.QueueFamilies {
+		d.families = append(d.families, uint32(family))
+		queues = append(queues, deviceQueueCreateInfo{
+			header:           header{sType: structureTypeDeviceQueueCreateInfo},
+			queueFamilyIndex: uint32(family),
+			queueCount:       1,
+			pQueuePriorities: new(float32(1)),
+		})
+	}
 	var names []*byte
 	enabled := map[string]bool{}
 	for _, name := range options.Extensions {
@@ -104,7 +111,6 @@ func (p PhysicalDevice) CreateDevice(options DeviceOptions) (*Device, error) {
 		call(procAddr(functions.GetDeviceProcAddr, d.handle, "vkDestroyDevice"), d.handle, 0)
 		return nil, err
 	}
-	d.fetchQueues(queues)
 	return d, nil
 }
 
@@ -127,7 +133,8 @@ func (d *Device) destroy(function, handle uintptr) { call(function, d.handle, ha
 func (d *Device) CreateBuffer(size int, usage uint32) (Buffer, error) {
 	info := bufferCreateInfo{header: header{sType: structureTypeBufferCreateInfo}, size: uint64(size), usage: usage}
 	if len(d.families) > 1 {
-		info.sharingMode, info.queueFamilyIndexCount, info.pQueueFamilyIndices = sharingModeConcurrent, uint32(len(d.families)), &d.families[0]
+		info.sharingMode = sharingModeConcurrent
+		info.queueFamilyIndexCount, info.pQueueFamilyIndices = uint32(len(d.families)), &d.families[0]
 	}
 	handle, err := d.create(d.functions.CreateBuffer, &info.header)
 	return Buffer(handle), err

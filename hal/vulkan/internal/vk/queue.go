@@ -1,9 +1,6 @@
 package vk
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // Queue is a VkQueue. It takes one call at a time, those of its command buffers' submissions included.
 type Queue struct {
@@ -12,31 +9,11 @@ type Queue struct {
 	family uint32
 }
 
-// queueCreateInfos asks for a queue from each of the families.
-func queueCreateInfos(families []int) (infos []deviceQueueCreateInfo) {
-	priorities := slices.Repeat([]float32{1}, len(families))
-	for i, family := range families {
-		if i == 0 || family != families[i-1] {
-			infos = append(infos, deviceQueueCreateInfo{
-				header:           header{sType: structureTypeDeviceQueueCreateInfo},
-				queueFamilyIndex: uint32(family),
-				pQueuePriorities: &priorities[0],
-			})
-		}
-		infos[len(infos)-1].queueCount++
-	}
-	return infos
-}
-
-func (d *Device) fetchQueues(infos []deviceQueueCreateInfo) {
-	for _, info := range infos {
-		d.families = append(d.families, info.queueFamilyIndex)
-		for index := range info.queueCount {
-			q := &Queue{device: d, family: info.queueFamilyIndex}
-			call(d.functions.GetDeviceQueue, d.handle, uintptr(q.family), uintptr(index), uintptr(unsafe.Pointer(&q.handle)))
-			d.Queues = append(d.Queues, q)
-		}
-	}
+// Queue returns the queue of one of the families that the device was made with.
+func (d *Device) Queue(family int) *Queue {
+	q := &Queue{device: d, family: uint32(family)}
+	call(d.functions.GetDeviceQueue, d.handle, uintptr(family), 0, uintptr(unsafe.Pointer(&q.handle)))
+	return q
 }
 
 // Await holds back all that is submitted to the queue from now on, until the semaphore

@@ -176,7 +176,7 @@ type extensionProperties struct {
 type QueueFamilyProperties struct {
 	_                  structs.HostLayout
 	QueueFlags         uint32
-	QueueCount         uint32
+	_                  uint32
 	TimestampValidBits uint32
 	_                  [3]uint32
 }
