@@ -31,15 +31,8 @@ func (a Attention) check(width int) error {
 	}
 	return cmp.Or(
 		a.QKV.check("QKV", (a.Heads+2*a.KeyHeads)*a.HeadWidth, width), a.Out.check("Out", width, a.Heads*a.HeadWidth),
-		a.checkNorm("QNorm", a.QNorm), a.checkNorm("KNorm", a.KNorm),
+		checkNorm("QNorm", a.QNorm, a.HeadWidth), checkNorm("KNorm", a.KNorm, a.HeadWidth),
 	)
-}
-
-func (a Attention) checkNorm(name string, norm *kernels.NormOptions) error {
-	if norm == nil {
-		return nil
-	}
-	return checkVector(name+".Weight", norm.Weight, a.HeadWidth)
 }
 
 func (a Attention) projections() []Linear { return []Linear{a.QKV, a.Out} }

@@ -53,9 +53,20 @@ func (b Block) check(width int) error {
 	}
 	return cmp.Or(
 		b.MLP.check(width), b.Mixer.check(width),
-		checkVector("MixerNorm.Weight", b.MixerNorm.Weight, width), checkVector("MixerScale", b.MixerScale, width),
-		checkVector("MLPNorm.Weight", b.MLPNorm.Weight, width), checkVector("MLPScale", b.MLPScale, width),
+		checkNorm("MixerNorm", &b.MixerNorm, width), checkVector("MixerScale", b.MixerScale, width),
+		checkNorm("MLPNorm", &b.MLPNorm, width), checkVector("MLPScale", b.MLPScale, width),
 	)
+}
+
+// checkNorm takes an absent norm too.
+func checkNorm(name string, norm *kernels.NormOptions, width int) error {
+	if norm == nil {
+		return nil
+	}
+	if norm.Epsilon < 0 || notFinite(norm.Epsilon) {
+		return errs.Invalid("%s.Epsilon is %v, and must be finite and at least 0", name, norm.Epsilon)
+	}
+	return checkVector(name+".Weight", norm.Weight, width)
 }
 
 // checkVector takes an absent tensor too.
