@@ -143,9 +143,10 @@ func readQwen3(root object) Config {
 func (c *Config) readDecoder(root object, class string) {
 	var classes []string
 	root.decode("architectures", &classes, "a list of class names")
-	isClass := func(name string) bool { return strings.EqualFold(name, class) }
+	bare := strings.TrimSuffix(class, "ForCausalLM") + "Model" // without the output head, as embedding models are saved
+	isClass := func(name string) bool { return strings.EqualFold(name, class) || strings.EqualFold(name, bare) }
 	if len(classes) > 0 && !slices.ContainsFunc(classes, isClass) {
-		root.unsupported("architectures", "only %s is supported", class)
+		root.unsupported("architectures", "only %s and %s are supported", class, bare)
 	}
 
 	c.readSizes(root, "num_hidden_layers", "num_key_value_heads")

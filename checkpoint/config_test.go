@@ -73,6 +73,7 @@ func TestKeysThatChangeNothingAreAccepted(t *testing.T) {
 	for _, keys := range []string{
 		`"architectures": ["LLaMAForCausalLM"], "hidden_act": "swish", "pretraining_tp": 2`,
 		`"sliding_window": null, "quantization_config": null`,
+		`"architectures": ["LlamaModel"]`,
 		`"sliding_window": 2048`,
 		`"partial_rotary_factor": 0.5`,
 		`"quantization": {"bits": 4, "group_size": 64, "lm_head": false}, "quantization_config": {"bits": 4}`,
@@ -159,7 +160,7 @@ func folderWith(t *testing.T, files map[string]string) *checkpoint.Checkpoint {
 	for name, text := range files {
 		writeFile(t, dir, name, []byte(text))
 	}
-	return openFolder(t, dir)
+	return openModel(t, dir)
 }
 
 func TestGenerationConfig(t *testing.T) {

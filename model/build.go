@@ -42,13 +42,20 @@ func (b *builder) decoder() chain.Decoder {
 		return chain.Decoder{}
 	}
 	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions}
-	embedding, head := module{"model.embed_tokens", c.Vocab}, module{"lm_head", c.Vocab}
+	// Embedding models are often saved bare: without the prefix, and without an output head.
+	prefix, bare := "model.", b.files.Has("embed_tokens.weight")
+	if bare {
+		prefix = ""
+	}
+	embedding, head := module{prefix + "embed_tokens", c.Vocab}, module{"lm_head", c.Vocab}
 	d.Embedding = b.weights(c.Hidden, embedding)
 	for i := 0; i < c.Layers && b.err == nil; i++ {
-		d.Blocks = append(d.Blocks, b.block(fmt.Sprintf("model.layers.%d.", i)))
+		d.Blocks = append(d.Blocks, b.block(fmt.Sprintf("%slayers.%d.", prefix, i)))
 	}
-	d.Norm = b.norm("model.norm", c.Hidden)
-	if d.Head = d.Embedding; !c.TiedEmbeddings || b.differs(head, embedding) {
+	d.Norm = b.norm(prefix+"norm", c.Hidden)
+	if c.TiedEmbeddings && !b.differs(head, embedding) {
+		d.Head = d.Embedding
+	} else if !bare || b.files.Has(head.name+".weight") {
 		d.Head = b.weights(c.Hidden, head)
 	}
 	return d

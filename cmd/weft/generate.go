@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/internal/sample"
 	"github.com/weft/weft/model"
-	"github.com/weft/weft/quant"
 )
 
 // defaultTopK is what transformers samples with when a model names none.
@@ -20,10 +19,11 @@ const defaultTopK = 50
 
 // generateFlags holds the flags of `weft generate`.
 type generateFlags struct {
-	model, quantize, system string
-	raw, think              bool
-	sampling                model.GenerateOptions
-	given                   func(flag string) bool
+	modelFlags
+	system     string
+	raw, think bool
+	sampling   model.GenerateOptions
+	given      func(flag string) bool
 }
 
 func newGenerateCommand(choice *deviceChoice) *cobra.Command {
@@ -39,7 +39,7 @@ func newGenerateCommand(choice *deviceChoice) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.model, "model", "Qwen/Qwen3-0.6B", "a folder, or a `name` on the Hugging Face hub")
-	flags.StringVar(&f.quantize, "quantize", "", "convert the weights to a `format`, such as affine4, while loading")
+	f.addQuantize(command)
 	flags.StringVar(&f.system, "system", "", "a system `message`")
 	flags.BoolVar(&f.raw, "raw", false, "continue the prompt as it is, without the chat template")
 	flags.BoolVar(&f.think, "think", false, "let a model that can, such as Qwen3, think before it answers")
@@ -58,29 +58,14 @@ func (f *generateFlags) run(command *cobra.Command, choice *deviceChoice, text s
 	if err := f.validate(); err != nil {
 		return err
 	}
-	loading, err := f.loadOptions()
-	if err != nil {
-		return err
-	}
 	if text, err = readPrompt(ctx, text, command.InOrStdin()); err != nil {
 		return err
 	}
-
-	device, err := choice.open()
+	m, closeAll, err := f.load(command, choice)
 	if err != nil {
 		return err
 	}
-	defer device.Close()
-	fmt.Fprintln(stderr, "device:", device.Info())
-
-	progress := newDownloadProgress(stderr)
-	loading.Progress = progress.report
-	m, err := model.Load(ctx, device, f.model, loading)
-	progress.finish()
-	if err != nil {
-		return err
-	}
-	defer m.Close()
+	defer closeAll()
 
 	prompt, err := f.encode(m, text, stderr)
 	if err != nil {
@@ -106,17 +91,6 @@ func (f *generateFlags) validate() error {
 	return err
 }
 
-func (f *generateFlags) loadOptions() (model.LoadOptions, error) {
-	if f.quantize == "" {
-		return model.LoadOptions{}, nil
-	}
-	format, err := quant.ParseFormat(f.quantize)
-	if err != nil {
-		return model.LoadOptions{}, fmt.Errorf("--quantize: %w", err)
-	}
-	return model.LoadOptions{Quantize: format}, nil
-}
-
 // over returns the sampling flags that were given, with the model's recommendation for the others.
 func (f *generateFlags) over(recommended model.GenerateOptions) model.GenerateOptions {
 	options := f.sampling
@@ -139,23 +113,11 @@ func (f *generateFlags) over(recommended model.GenerateOptions) model.GenerateOp
 // readPrompt returns the argument, or for "-" stdin without its last line ending.
 func readPrompt(ctx context.Context, text string, stdin io.Reader) (string, error) {
 	if text == "-" {
-		// A read cannot be cancelled, so Ctrl-C abandons it.
-		var data []byte
-		done := make(chan error, 1)
-		go func() {
-			var err error
-			data, err = io.ReadAll(stdin)
-			done <- err
-		}()
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case err := <-done:
-			if err != nil {
-				return "", fmt.Errorf("reading the prompt: %w", err)
-			}
+		data, err := readAll(ctx, stdin)
+		if err != nil {
+			return "", fmt.Errorf("reading the prompt: %w", err)
 		}
-		text = strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r")
+		text = withoutLineEnding(string(data))
 	}
 	if text == "" {
 		return "", errors.New("the prompt is empty")

@@ -78,6 +78,7 @@ func newRootCommand() *cobra.Command {
 		newBenchCommand(&choice, cases.BenchmarkTrials, cases.Benchmark),
 		newCheckCommand(&choice),
 		newDevicesCommand(&choice),
+		newEmbedCommand(&choice),
 		newGenerateCommand(&choice),
 		newInspectCommand(),
 	)

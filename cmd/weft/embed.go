@@ -1,0 +1,123 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/model"
+)
+
+var poolings = map[string]chain.Pooling{"last": chain.LastToken, "mean": chain.Mean}
+
+// embedFlags holds the flags of `weft embed`.
+type embedFlags struct {
+	modelFlags
+	input, output, pooling string
+	normalize              bool
+}
+
+func newEmbedCommand(choice *deviceChoice) *cobra.Command {
+	var f embedFlags
+	command := &cobra.Command{
+		Use:   "embed MODEL [TEXT...]",
+		Short: "Turn texts into vectors with a language model",
+		Long: "Pool the hidden states of a Llama or Qwen3 model into one vector for each text, and print them as lines of JSON.\n" +
+			"MODEL is a folder, a CMF file, or a name on the Hugging Face hub.\n" +
+			"Without a TEXT, each line of stdin or of --input is one. Texts are counted from 0.",
+		Example: `  weft embed Qwen/Qwen3-Embedding-0.6B --normalize "A loom." "A shuttle."`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 || args[0] == "" {
+				return fmt.Errorf("embed takes a MODEL; see `%s --help`", command.CommandPath())
+			}
+			f.model = args[0]
+			return f.run(command, choice, args[1:])
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.input, "input", "", "read the texts from a `file`, one a line")
+	flags.StringVar(&f.output, "output", "", "write a safetensors `file` with the tensor \"embeddings\", and print nothing")
+	flags.StringVar(&f.pooling, "pooling", "last", "take the state of the `last` token, or the mean of all")
+	flags.BoolVar(&f.normalize, "normalize", false, "scale each vector to length 1")
+	f.addQuantize(command)
+	return command
+}
+
+func (f *embedFlags) run(command *cobra.Command, choice *deviceChoice, args []string) error {
+	pooling, known := poolings[f.pooling]
+	if !known {
+		return fmt.Errorf("--pooling is %q, and must be last or mean", f.pooling)
+	}
+	texts, err := f.texts(command, args)
+	if err != nil {
+		return err
+	}
+	m, closeAll, err := f.load(command, choice)
+	if err != nil {
+		return err
+	}
+	defer closeAll()
+	vectors, err := m.Embed(command.Context(), texts, model.EmbedOptions{Pooling: pooling, Normalize: f.normalize})
+	if err != nil {
+		return err
+	}
+	if f.output == "" {
+		return printEmbeddings(command.OutOrStdout(), vectors)
+	}
+	tensor := checkpoint.Float32Tensor("embeddings", []int{len(vectors), len(vectors[0])}, slices.Concat(vectors...))
+	return save(f.output, func(w io.Writer) error { return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{tensor}, nil) })
+}
+
+// texts returns the arguments, or else the lines of the input.
+func (f *embedFlags) texts(command *cobra.Command, args []string) (texts []string, err error) {
+	var data []byte
+	switch {
+	case len(args) > 0 && f.input != "":
+		return nil, errors.New("there is both a TEXT and --input")
+	case len(args) > 0:
+		return args, nil
+	case f.input == "" || f.input == "-":
+		data, err = readAll(command.Context(), command.InOrStdin())
+	default:
+		data, err = os.ReadFile(f.input)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the texts: %w", err)
+	}
+	const byteOrderMark = "\ufeff"
+	for line := range strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)) {
+		text := withoutLineEnding(line)
+		if text == "" {
+			return nil, fmt.Errorf("line %d is empty, and each must hold a text", len(texts)+1)
+		}
+		texts = append(texts, text)
+	}
+	if len(texts) == 0 {
+		return nil, errors.New("there are no texts")
+	}
+	return texts, nil
+}
+
+// embeddingLine is one line of the output.
+type embeddingLine struct {
+	Index     int       `json:"index"`
+	Embedding []float32 `json:"embedding"`
+}
+
+func printEmbeddings(w io.Writer, vectors [][]float32) error {
+	encoder := json.NewEncoder(w)
+	for i, vector := range vectors {
+		if err := encoder.Encode(embeddingLine{i, vector}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/internal/errs"
+)
+
+// EmbedOptions adjusts Embed. The zero value takes the last token's state as it is.
+type EmbedOptions struct {
+	Pooling chain.Pooling
+	// Normalize scales each vector to length 1, so that a dot product is a cosine.
+	Normalize bool
+}
+
+// Embed returns a vector of Config().Hidden values for each text: the hidden states after the final norm, pooled.
+// A text has the tokens that Encode gives it, and no chat template. Many texts in one call are faster than one by one.
+//
+// An empty text is an error, as is one past the model's context, which is never cut short.
+// The error names the text by its index.
+func (m *Model) Embed(ctx context.Context, texts []string, options EmbedOptions) ([][]float32, error) {
+	if err := m.checkTokenizer(); err != nil {
+		return nil, err
+	}
+	tokens := make([][]int, len(texts))
+	for i, text := range texts {
+		if text == "" {
+			return nil, errs.Invalid("text %d is empty", i)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		tokens[i] = m.tokenizer.Encode(text, true)
+	}
+	vectors, err := m.decoder.Embed(ctx, tokens, options.Pooling)
+	if options.Normalize {
+		for _, vector := range vectors {
+			normalize(vector)
+		}
+	}
+	return vectors, err
+}
+
+// normalize leaves a zero vector as it is.
+func normalize(vector []float32) {
+	squares := 0.0
+	for _, value := range vector {
+		squares += float64(value) * float64(value)
+	}
+	if length := math.Sqrt(squares); length > 0 {
+		for i, value := range vector {
+			vector[i] = float32(float64(value) / length)
+		}
+	}
+}
