@@ -75,7 +75,6 @@ type buffer struct {
 	// These are guarded by the memory's lock.
 	freed    bool
 	inFlight int
-	aside    int // those of the submissions in flight that were submitted aside
 	flaws    []flaw
 }
 
@@ -230,27 +229,18 @@ func (m *memory) pin(buffers []*buffer) error {
 	return nil
 }
 
-// putAside counts a submission as running aside, if all the others that have pinned its buffers do too.
-func (m *memory) putAside(buffers []*buffer) bool {
+// pinnedOnce reports whether one submission has the buffers to itself.
+func (m *memory) pinnedOnce(buffers []*buffer) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if slices.ContainsFunc(buffers, func(b *buffer) bool { return b.inFlight > b.aside+1 }) {
-		return false
-	}
-	for _, b := range buffers {
-		b.aside++
-	}
-	return true
+	return !slices.ContainsFunc(buffers, func(b *buffer) bool { return b.inFlight > 1 })
 }
 
-func (m *memory) unpin(buffers []*buffer, aside bool) {
+func (m *memory) unpin(buffers []*buffer) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range buffers {
 		b.inFlight--
-		if aside {
-			b.aside--
-		}
 		m.recycleIfIdle(b)
 	}
 }

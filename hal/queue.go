@@ -31,7 +31,6 @@ type submission struct {
 	recording driver.Recording // nil if there is nothing to wait for
 
 	largeUpload   bool // it holds nothing but uploads, of asideBytes or more
-	aside         bool // it may run beside earlier work
 	steps         []step
 	pinned, owned []*buffer
 }
@@ -45,17 +44,17 @@ func (q *queue) submit(s *submission) error {
 		s.err = s.start()
 	}
 	if s.device.observe(s.err) != nil {
-		s.device.memory.unpin(s.pinned, s.aside)
+		s.device.memory.unpin(s.pinned)
 		s.recording, s.pinned = nil, nil
 	}
 	s.previous, q.last = q.last, s
 	return s.err
 }
 
-// start lets a large upload run beside the unfinished work, if only other such uploads name its buffers.
+// start lets a large upload run beside the unfinished work, if none of that names its buffers.
 func (s *submission) start() error {
 	overlapper, ok := s.recording.(driver.Overlapper)
-	if s.aside = ok && s.largeUpload && s.device.memory.putAside(s.pinned); s.aside {
+	if ok && s.largeUpload && s.device.memory.pinnedOnce(s.pinned) {
 		return overlapper.SubmitAside()
 	}
 	return s.recording.Submit()
@@ -78,7 +77,7 @@ func (s *submission) settle(ctx context.Context) (ended bool, err error) {
 	}
 	s.previous.drain()
 	s.settled, s.err = true, s.device.memory.traceFlaws(s)
-	s.device.memory.unpin(s.pinned, s.aside)
+	s.device.memory.unpin(s.pinned)
 	s.previous, s.recording, s.steps, s.pinned, s.owned = nil, nil, nil, nil, nil
 	return true, s.err
 }

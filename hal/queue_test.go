@@ -41,15 +41,7 @@ func TestOnlyLargeUploadsToIdleBuffersGoAside(t *testing.T) {
 
 	require.NoError(t, r.add(other, last, last).Submit(t.Context()))
 	require.False(t, r.goesAside(r.upload(large)), "unfinished work names the buffer")
-
-	require.NoError(t, r.upload(large).Submit(t.Context()))
-	require.True(t, r.goesAside(r.upload(large)), "the unfinished work went aside too")
-
-	earlier := r.upload(large)
-	require.NoError(t, earlier.Submit(t.Context()))
-	require.NoError(t, r.add(other, last, last).Submit(t.Context()))
-	require.NoError(t, earlier.Wait(t.Context()))
-	require.False(t, r.goesAside(r.upload(large)), "the work that is left did not go aside")
+	require.True(t, r.goesAside(r.upload(large)), "a later Wait has covered that work")
 }
 
 func TestFailedUploadAsideMarksItsTarget(t *testing.T) {

@@ -100,7 +100,7 @@ func (l *commandList) stage() error {
 
 // unstage gives up a run that has not touched any tensor.
 func (l *commandList) unstage(err error) error {
-	l.device.memory.unpin(l.buffers, false)
+	l.device.memory.unpin(l.buffers)
 	return l.device.observe(err)
 }
 

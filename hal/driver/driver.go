@@ -130,9 +130,9 @@ type Recording interface {
 
 // Overlapper is a Recording that may be able to run beside earlier work.
 type Overlapper interface {
-	// SubmitAside is Submit for copies from Upload buffers alone. All work that named their
-	// buffers has been seen to end, or was submitted aside too, and only that must come before them.
-	// Later submissions see their results, and Wait covers all earlier work.
+	// SubmitAside is Submit for copies from Upload buffers alone. All work that named
+	// their buffers has been seen to end, so they can start at once. Later
+	// submissions still see their results, and Wait covers all earlier work.
 	SubmitAside() error
 }
 

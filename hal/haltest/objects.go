@@ -12,7 +12,6 @@ type object struct {
 	live   *int
 	closed bool
 	users  int // submissions not yet seen to end
-	aside  int // those of them that were submitted aside
 }
 
 func (d *Device) newObject(kind string, live *int) *object {

@@ -19,9 +19,8 @@ type recording struct {
 	uploadsOnly bool
 
 	// These describe the last submission.
-	wentAside bool
-	failure   error
-	hold      chan struct{}
+	failure error
+	hold    chan struct{}
 }
 
 // Record implements driver.Device.
@@ -157,8 +156,8 @@ func (r *recording) submit(aside bool) error {
 	}
 	start := r.inner.Submit
 	if aside {
-		if !r.uploadsOnly || slices.ContainsFunc(r.uses, func(o *object) bool { return o.users > o.aside }) {
-			return d.breach("work was submitted aside that is not an upload, or that must follow other work")
+		if !r.uploadsOnly || slices.ContainsFunc(r.uses, func(o *object) bool { return o.users > 0 }) {
+			return d.breach("work was submitted aside that is not an upload to idle buffers")
 		}
 		if overlapper, ok := r.inner.(driver.Overlapper); ok {
 			start = overlapper.SubmitAside
@@ -170,7 +169,6 @@ func (r *recording) submit(aside bool) error {
 			return err
 		}
 	}
-	r.wentAside = aside
 	r.addUsers(1)
 	d.countSubmission()
 	return nil
@@ -180,9 +178,6 @@ func (r *recording) addUsers(count int) {
 	r.users += count
 	for _, o := range r.uses {
 		o.users += count
-		if r.wentAside {
-			o.aside += count
-		}
 	}
 }
 

@@ -17,7 +17,7 @@ var _ driver.Overlapper = (*recording)(nil)
 // where the uploads would have run. So later work, and the recording's fence,
 // follow both the copies and the earlier work, as after Submit.
 //
-// The copies need no semaphore: the host has seen the end of the main queue's work on their buffers.
+// The copies need no semaphore: the host has seen the end of all work on their buffers.
 func (r *recording) SubmitAside() error {
 	d := r.device
 	if d.transferQueue == nil {

@@ -72,18 +72,6 @@ func TestUploadsAsideFeedLaterWork(t *testing.T) {
 	}
 }
 
-func TestUploadsAsideKeepTheirOrder(t *testing.T) {
-	const count = 1 << 18
-	r := newRig(t)
-	r.transferQueue = cmp.Or(r.transferQueue, r.queue)
-	target := r.buffer(4*count, driver.Storage)
-	long, short := r.upload(ramp(count, 0, 1)), r.upload([]uint32{7})
-	for _, upload := range []driver.Command{copying(target, 0, long, 0, 4*count), copying(target, 4*(count-1), short, 0, 4)} {
-		require.NoError(t, r.recording(upload).(driver.Overlapper).SubmitAside())
-	}
-	assert.Equal(t, []uint32{count - 2, 7}, r.words(target, count-2, 2))
-}
-
 func TestRecordingRunsAsideAndInLineByTurns(t *testing.T) {
 	r := newRig(t)
 	staging, target := r.buffer(alignment, driver.Upload), r.buffer(alignment, driver.Storage)

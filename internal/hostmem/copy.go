@@ -3,10 +3,7 @@ package hostmem
 import (
 	"cmp"
 	"runtime"
-	"runtime/debug"
 	"sync"
-
-	"github.com/weft/weft/internal/errs"
 )
 
 const (
@@ -36,13 +33,4 @@ func Copy(to, from []byte) error {
 	return cmp.Or(failures...)
 }
 
-func copyShare(to, from []byte) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if recover() != nil {
-			err = errs.Invalid("the host's memory cannot be reached, as when a mapped file has been closed or cut short")
-		}
-	}()
-	copy(to, from)
-	return nil
-}
+func copyShare(to, from []byte) error { return Guard(func() { copy(to, from) }) }
