@@ -21,9 +21,9 @@ const (
 	secondShard = "model-00002-of-00003.safetensors"
 )
 
-func openFolder(t *testing.T, dir string) *checkpoint.Checkpoint {
+func openModel(t *testing.T, path string) *checkpoint.Checkpoint {
 	t.Helper()
-	model, err := checkpoint.Open(dir)
+	model, err := checkpoint.Open(path)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, model.Close()) })
 	return model
@@ -46,7 +46,7 @@ func TestFoldersWrittenByTransformers(t *testing.T) {
 		"qwen3":      {quant.F16, 2*11 + 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			model := openFolder(t, fixtures+name)
+			model := openModel(t, fixtures+name)
 			config, err := model.Config()
 			require.NoError(t, err)
 			assert.Len(t, model.Names(), want.tensors)
@@ -72,7 +72,7 @@ func TestFoldersWrittenByTransformers(t *testing.T) {
 }
 
 func TestMissingTensorAndClosedCheckpoint(t *testing.T) {
-	model := openFolder(t, fixtures+"llama")
+	model := openModel(t, fixtures+"llama")
 	_, err := model.Matrix("lm_head")
 	assert.ErrorContains(t, err, `has no tensor "lm_head.weight"`)
 
@@ -85,13 +85,13 @@ func TestStrayFilesAreIgnored(t *testing.T) {
 	dir := copyFolder(t, fixtures+"qwen3")
 	writeFile(t, dir, "model-00004-of-00003.safetensors", []byte("damaged"))
 	writeFile(t, dir, "adapter.safetensors", rawFile(mixedHeader, mixedBody...))
-	assert.Equal(t, openFolder(t, fixtures+"qwen3").Names(), openFolder(t, dir).Names())
+	assert.Equal(t, openModel(t, fixtures+"qwen3").Names(), openModel(t, dir).Names())
 }
 
 func TestSingleFileOverrulesAStaleIndex(t *testing.T) {
 	dir := copyFolder(t, fixtures+"llama")
 	writeFile(t, dir, indexFile, []byte(`{"weight_map": {"w": "gone.safetensors"}}`))
-	assert.True(t, openFolder(t, dir).Has("model.norm.weight"))
+	assert.True(t, openModel(t, dir).Has("model.norm.weight"))
 }
 
 func TestMissingShardIsNamed(t *testing.T) {
@@ -147,8 +147,8 @@ func TestSnapshotOfLinks(t *testing.T) {
 		return snapshot
 	}
 
-	model := openFolder(t, linked("generation_config.json"))
-	assert.Equal(t, floatsOf(t, openFolder(t, fixtures+"qwen3"), "lm_head.weight"), floatsOf(t, model, "lm_head.weight"))
+	model := openModel(t, linked("generation_config.json"))
+	assert.Equal(t, floatsOf(t, openModel(t, fixtures+"qwen3"), "lm_head.weight"), floatsOf(t, model, "lm_head.weight"))
 	_, err := model.Config()
 	assert.ErrorContains(t, err, "generation_config.json is a dangling symbolic link")
 	assert.NotErrorIs(t, err, fs.ErrNotExist)
@@ -181,7 +181,7 @@ func TestReadFile(t *testing.T) {
 	dir := copyFolder(t, fixtures+"llama_bias")
 	writeFile(t, dir, "chat_template.jinja", []byte("<s>{{ text }}"))
 	writeFile(t, dir, "tokenizer.json", []byte("version https://git-lfs.github.com/spec/v1\n"))
-	model := openFolder(t, dir)
+	model := openModel(t, dir)
 
 	template, err := model.ReadFile("chat_template.jinja")
 	require.NoError(t, err)

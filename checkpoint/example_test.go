@@ -2,6 +2,7 @@ package checkpoint_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log"
 
@@ -33,6 +34,20 @@ func ExampleOpen() {
 	// Output:
 	// qwen3 with 2 layers
 	// f16 40960 -> affine4 11520
+}
+
+func ExampleCheckpoint_Verify() {
+	model, err := checkpoint.Open("../testdata/cmf/qwen3/model.cmf")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer model.Close()
+
+	if err := model.Verify(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(model.Names()), "tensors of", model.Info().Architecture, "are whole")
+	// Output: 25 tensors of qwen3 are whole
 }
 
 func ExampleParseConfig() {

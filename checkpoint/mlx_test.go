@@ -28,7 +28,7 @@ func eachAffineFormat(t *testing.T, test func(t *testing.T, format quant.Format)
 }
 
 func TestDecodingEqualsMLX(t *testing.T) {
-	model, expected := openFolder(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
+	model, expected := openModel(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
 	eachAffineFormat(t, func(t *testing.T, format quant.Format) {
 		for _, encoder := range []string{"mlx.", "weft."} {
 			module := encoder + format.String()
@@ -60,7 +60,7 @@ func product(x, weights []float32, cols int) (y []float64) {
 }
 
 func TestEncodingGivesTheBytesThatMLXRead(t *testing.T) {
-	model, expected := openFolder(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
+	model, expected := openModel(t, mlxFolder), openFile(t, mlxFolder+"/expected.safetensors")
 	source := floatsOf(t, expected, "source")
 	eachAffineFormat(t, func(t *testing.T, format quant.Format) {
 		want, err := model.Matrix("weft." + format.String())
@@ -78,7 +78,7 @@ func TestEncodingGivesTheBytesThatMLXRead(t *testing.T) {
 }
 
 func TestAModuleCanStayUnquantised(t *testing.T) {
-	plain, err := openFolder(t, mlxFolder).Matrix("plain")
+	plain, err := openModel(t, mlxFolder).Matrix("plain")
 	require.NoError(t, err)
 	assert.Equal(t, quant.F32, plain.Format)
 }
@@ -103,7 +103,7 @@ func TestQuantizationSettings(t *testing.T) {
 	} {
 		dir := copyFolder(t, mlxFolder)
 		writeFile(t, dir, "config.json", []byte(config))
-		_, err := openFolder(t, dir).Matrix("mlx.affine4")
+		_, err := openModel(t, dir).Matrix("mlx.affine4")
 		if message == "" {
 			assert.NoError(t, err, config)
 		} else {
@@ -113,7 +113,7 @@ func TestQuantizationSettings(t *testing.T) {
 }
 
 func TestAffineMatrixChecksTheShapes(t *testing.T) {
-	model := openFolder(t, mlxFolder)
+	model := openModel(t, mlxFolder)
 	for _, test := range []struct {
 		weight, scales, biases string
 		bits                   int

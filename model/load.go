@@ -59,6 +59,9 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	m.loadText(files)
 
 	b := builder{ctx: ctx, device: device, files: files, config: m.config, quantize: options.Quantize}
+	if files.Info().Format == "cmf" {
+		b.origin = "the header's arch"
+	}
 	m.decoder = b.decoder()
 	m.owned = b.owned
 	return b.err

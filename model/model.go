@@ -1,5 +1,5 @@
 // Package model runs the language models of the Llama and Qwen3 architectures
-// from their Hugging Face checkpoints, with their tokenizers and chat templates.
+// from Hugging Face checkpoints or CMF files, with their tokenizers and chat templates.
 package model
 
 import (
