@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/weft/weft/chain"
@@ -74,8 +75,7 @@ func (b *builder) differs(m, twin module) bool {
 	if b.err != nil || !b.files.Has(m.name+".weight") {
 		return false
 	}
-	one, other := b.matrix(m, b.config.Hidden), b.matrix(twin, b.config.Hidden)
-	return !slices.Equal(one.Data, other.Data) || !slices.Equal(one.Scales, other.Scales) || !slices.Equal(one.Biases, other.Biases)
+	return !reflect.DeepEqual(b.matrix(m, b.config.Hidden), b.matrix(twin, b.config.Hidden))
 }
 
 func rotary(c checkpoint.Config) kernels.Rotary {

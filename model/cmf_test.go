@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/testdevice"
 	"github.com/weft/weft/model"
@@ -50,4 +51,29 @@ func TestAbsentCMFFileIsNotAHubName(t *testing.T) {
 	var absent *fs.PathError
 	require.ErrorAs(t, err, &absent)
 	assert.Equal(t, "models/absent.cmf", absent.Path)
+}
+
+func TestHeadThatDiffersOnlyInItsLaddersIsNotTied(t *testing.T) {
+	path := filepath.Join(convertedFixture("qwen3"), "model.cmf")
+	files, err := checkpoint.Open(path)
+	require.NoError(t, err)
+	defer files.Close()
+	embedding, err := files.Matrix("model.embed_tokens")
+	require.NoError(t, err)
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	head := embedding
+	head.Ladders = make([]byte, len(embedding.Ladders))
+	_, offset := files.Locate("lm_head.weight")
+	copy(data[offset:], head.Pack())
+
+	var logits [2][]float32
+	for i, tied := range []string{"false", "true "} {
+		path := filepath.Join(t.TempDir(), "model.cmf")
+		writeFile(t, path, string(data))
+		replaceIn(t, path, `"tie_word_embeddings":false`, `"tie_word_embeddings":`+tied)
+		logits[i], err = load(t, testdevice.Shared(t, "cpu"), path, model.LoadOptions{}).Logits(t.Context(), []int{1, 2})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, logits[0], logits[1])
 }
