@@ -22,13 +22,15 @@ var SelfTest = []Case{
 	{"norm", Norm{Rows: 2, Width: 256, Weighted: true, Out: hal.F16}},
 }
 
-// MetalSelfTest adds the other kernels of a decoder, since Apple's compiler might refuse any one of them.
+// MetalSelfTest adds the other kernels of a decoder and a chain, since Apple's compiler might refuse any one of them.
 var MetalSelfTest = slices.Concat(SelfTest, []Case{
 	{"matmul_few", MatMul{M: 3, Matrix: Matrix{N: 64, K: 128}}}, // splits its tokens there; elsewhere it is matmul_batch again
 	{"matmul_dense", MatMul{M: 1, Matrix: Matrix{N: 64, K: 128, Format: quant.BF16}}},
 	{"attention_decode", Attention{Queries: 1, Keys: 200, Positions: []int{150}, Heads: 2, KeyHeads: 1, Width: 64, Causal: true}},
 	{"rotate_in_place", Rotate{Tokens: 2, Heads: 2, Width: 64, Pairs: 32, Norm: true, Weighted: true, InPlace: true}},
+	{"qkv", QKV{Tokens: 2, Heads: 1, Width: 64, Pairs: 24, Norm: true, Weighted: true, Type: hal.F16}},
 	{"swiglu", SwiGLU{Rows: 2, Width: 64}},
+	{"amax", Amax{Shape: []int{2, 64}, X: hal.F16}},
 	{"embed", Embed{Tokens: 2, Matrix: Matrix{N: 64, K: 128}}},
 	{"argmax", Argmax{Rows: 1, Width: 500}},
 	{"copy", Copy{Shape: []int{7}, From: hal.F32, To: hal.F16, Target: odd}},
