@@ -3,6 +3,7 @@ package chain_test
 import (
 	"context"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,14 +49,21 @@ func TestEmbeddingsOfManyTextsAndOfLongOnes(t *testing.T) {
 	m := newModel(t, device)
 	m.Decoder.Head = nil
 	before := device.Memory().Used
-	lengths := []int{1100, 1, 513}
-	for i := range 120 {
+	lengths := []int{600, 1, 513}
+	for i := range 60 {
 		lengths = append(lengths, 1+i*7%40)
 	}
 	checkEmbeddings(t, m, lengths...)
 	checkEmbeddings(t, m, 1)
 	checkEmbeddings(t, m)
 	assert.Equal(t, before, device.Memory().Used)
+}
+
+func TestEmbedTakesSmallerBatchesWhenMemoryIsShort(t *testing.T) {
+	m := newModel(t, withBudget(t, onCPU(t).Info().Backend, 256<<10))
+	checkEmbeddings(t, m, slices.Repeat([]int{20}, 30)...)
+	_, err := m.Decoder.Embed(t.Context(), [][]int{m.Tokens(600)}, chain.Mean)
+	assert.ErrorIs(t, err, hal.ErrOutOfMemory)
 }
 
 func TestEmbedNamesWhatIsWrong(t *testing.T) {

@@ -112,6 +112,7 @@ func (f fault) strike(t *testing.T, n int, options chain.Options, replayed bool)
 }
 
 func TestAFaultAtAnyPointLeavesTheInputUntouched(t *testing.T) {
+	onCPU(t)
 	for _, f := range faults {
 		for _, placement := range []chain.Placement{chain.Resident, chain.Streamed} {
 			t.Run(fmt.Sprint(f.name, "/", placement), func(t *testing.T) {

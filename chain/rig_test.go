@@ -30,7 +30,13 @@ func eachDesign(t *testing.T, d cases.Dimensions, test func(t *testing.T, a case
 	t.Run("vit", func(t *testing.T) { test(t, cases.ViT(d)) })
 }
 
-func onCPU(t *testing.T) *hal.Device { return testdevice.Shared(t, "cpu") }
+// onCPU is for behaviour that no backend changes, which need not be tested again in each GPU's run.
+func onCPU(t *testing.T) *hal.Device {
+	if !slices.Contains(testdevice.Backends(), "cpu") {
+		t.Skip("WEFT_TEST_BACKENDS leaves out the CPU")
+	}
+	return testdevice.Shared(t, "cpu")
+}
 
 // watchedDriver counts, and fails on demand.
 type watchedDriver struct {
@@ -48,7 +54,7 @@ func (w *watchedDriver) NewBuffer(size int, use driver.BufferUse) (driver.Buffer
 
 // watchedCPU returns a device of the test's own, and its driver.
 func watchedCPU(t *testing.T) (*hal.Device, *watchedDriver) {
-	info, opened := testdevice.Driver(t, "cpu")
+	info, opened := testdevice.Driver(t, onCPU(t).Info().Backend)
 	t.Cleanup(opened.Close)
 	watched := &watchedDriver{Device: haltest.Wrap(t, opened)}
 	device := hal.NewDevice(info, watched, hal.Config{})

@@ -132,7 +132,7 @@ func (d dice) architecture() cases.Architecture {
 }
 
 func TestRandomConfigurations(t *testing.T) {
-	d := dice{rand.New(rand.NewPCG(5, 13))}
+	device, d := onCPU(t), dice{rand.New(rand.NewPCG(5, 13))}
 	for round := range 80 {
 		a, sequences, tokens := d.architecture(), d.size(3), d.size(70)
 		options := chain.Options{Guards: &chain.Guards{Norm: d.IntN(6), QKV: d.IntN(6), MLP: d.IntN(9)}}
@@ -144,7 +144,7 @@ func TestRandomConfigurations(t *testing.T) {
 		}
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			t.Logf("%d × %d rows of %+v with %+v", sequences, tokens, a, options)
-			newRig(t, onCPU(t), a, options).checkRandom(sequences, tokens)
+			newRig(t, device, a, options).checkRandom(sequences, tokens)
 		})
 	}
 }
