@@ -40,7 +40,7 @@ type layout struct {
 func (c *Chain) plan(s shape, least portLengths) (layout, error) {
 	size, err := c.measure(s, least)
 	if err != nil {
-		return layout{}, fmt.Errorf("the arena for %d rows: %w", s.rows(), err)
+		return layout{}, fmt.Errorf("a %d-row input: %w", s.rows(), err)
 	}
 	room := c.room()
 	fewest, most := c.weights.keepable()
@@ -55,7 +55,7 @@ func (c *Chain) plan(s shape, least portLengths) (layout, error) {
 		weights = "streaming the weights"
 	}
 	return layout{}, errs.New(hal.ErrOutOfMemory,
-		"out of memory: %d rows need %d bytes, %d for the arena and %d for %s, and %d of the budget of %d are free",
+		"out of memory: a %d-row input needs %d bytes, %d for the arena and %d for %s, and %d of the budget of %d are free",
 		s.rows(), need.bytes(), need.Arena, need.Weights+need.Staging, weights, room, c.device.Memory().Budget)
 }
 

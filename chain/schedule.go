@@ -110,7 +110,10 @@ func (r *recorder) bufferBytes() int {
 // pieces yields the bounds of the pieces of n items.
 func pieces(n, length int) iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
-		for from := 0; from < n && yield(from, min(from+length, n)); from += length {
+		for from := 0; from < n; from += length {
+			if !yield(from, min(from+length, n)) {
+				return
+			}
 		}
 	}
 }

@@ -33,7 +33,7 @@ func newEmbedCommand(choice *deviceChoice) *cobra.Command {
 		Long: "Pool the hidden states of a Llama or Qwen3 model into one vector for each text, and print them as lines of JSON.\n" +
 			"MODEL is a folder, a CMF file, or a name on the Hugging Face hub.\n" +
 			"Without a TEXT, each line of stdin or of --input is one. Texts are counted from 0.",
-		Example: `  weft embed Qwen/Qwen3-Embedding-0.6B --normalize "A loom." "A shuttle."`,
+		Example: `  weft embed HuggingFaceTB/SmolLM2-135M-Instruct --pooling mean "A loom." "A shuttle."`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 || args[0] == "" {
 				return fmt.Errorf("embed takes a MODEL; see `%s --help`", command.CommandPath())
@@ -45,7 +45,7 @@ func newEmbedCommand(choice *deviceChoice) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.input, "input", "", "read the texts from a `file`, one a line")
 	flags.StringVar(&f.output, "output", "", "write a safetensors `file` with the tensor \"embeddings\", and print nothing")
-	flags.StringVar(&f.pooling, "pooling", "last", "take the state of the `last` token, or the mean of all")
+	flags.StringVar(&f.pooling, "pooling", "last", "the `kind` of pooling: last takes the state of the last token, and mean that of all")
 	flags.BoolVar(&f.normalize, "normalize", false, "scale each vector to length 1")
 	f.addQuantize(command)
 	return command
