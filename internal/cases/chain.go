@@ -12,6 +12,7 @@ import (
 type Chain struct {
 	Architecture      Architecture
 	Sequences, Tokens int
+	Placement         chain.Placement
 	// Distinct, if set, has the output checked on one sequence in which only so many tokens differ, so that
 	// float64 can follow at any length. It excludes Causal. The timed runs have random tokens all the same.
 	Distinct int
@@ -23,7 +24,7 @@ func (c Chain) measure(ctx context.Context, timer *Timer) (Result, error) {
 		return Result{}, err
 	}
 	defer stack.Close()
-	blocks, err := chain.New(timer.Device, stack.Blocks, chain.Options{})
+	blocks, err := chain.New(timer.Device, stack.Blocks, chain.Options{Placement: c.Placement})
 	if err != nil {
 		return Result{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weft/weft/chain"
 	"github.com/weft/weft/hal"
 )
 
@@ -87,6 +88,7 @@ var CheckTrials = slices.Concat(kernelTrials(Check), []Trial{
 // BenchmarkTrials is what `weft bench` runs.
 var BenchmarkTrials = slices.Concat(kernelTrials(Benchmarks), []Trial{
 	{"chain_dit_block", Chain{Architecture: DiT(h3), Sequences: 1, Tokens: 4096, Distinct: 12}},
+	{"chain_dit_streamed", Chain{Architecture: DiT(h3), Sequences: 1, Tokens: 4096, Distinct: 12, Placement: chain.Streamed}},
 	{"qwen3_0.6b_prompt512", Decoding{Dimensions: qwen3Small, Prompt: 512}},
 	{"qwen3_0.6b_decode", Decoding{Dimensions: qwen3Small, Decode: 128}},
 	{"qwen3_4b_prompt512", Decoding{Dimensions: qwen3Large, Prompt: 512}},
