@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 
 read -ra all_packages <<<"${WEFT_TEST_PACKAGES:-./...}"
 read -ra hal_packages <<<"${WEFT_TEST_PACKAGES:-./hal/...}"
-on_any_gpu='. ./cmd/... ./tests/language ./tests/parity ./hal ./internal/probe ./kernels/... ./chain/... ./model/... ./examples/...'
+on_any_gpu='. ./cmd/... ./tests/language ./tests/parity ./hal ./internal/probe ./internal/weights ./kernels/... ./chain/... ./model/... ./examples/...'
 read -ra on_vulkan <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/vulkan/...}"
 read -ra on_metal <<<"${WEFT_TEST_PACKAGES:-$on_any_gpu ./hal/metal}"
 read -ra parity_packages <<<"${WEFT_TEST_PACKAGES:-./tests/parity ./chain}"
@@ -134,9 +134,10 @@ step_metal_arm64() {
 }
 
 step_race() {
-	heading "The HAL under the race detector"
+	heading "The HAL and chains under the race detector"
 	use_lavapipe /usr
 	CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
+	CGO_ENABLED=1 WEFT_TEST_BACKENDS=cpu go_test -race -run 'SideBySide|AFault|Cancelling' ./chain
 	# The detector empties sync.Pools at random, so that each of purego's calls may allocate.
 	use_metal m1 ascending
 	CGO_ENABLED=1 go_test -race -skip TestReplayAllocates ./hal ./hal/metal
