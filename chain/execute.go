@@ -92,12 +92,9 @@ func startStreaming(ctx context.Context, slots [halves]*weights.Slot, submission
 }
 
 func (s *streamer) fillAll(ctx context.Context, slots [halves]*weights.Slot, submissions []*submission) error {
-	ended, previous := 0, -1
-	for i, submission := range submissions {
-		if submission.awaits == nil {
-			continue
-		}
-		// The halves take the two slots in turn, so this one's is free once all before the previous half has ended.
+	ended, previous := 0, 0
+	// The halves take the two slots in turn, so one's is vacant once all before the previous half has ended.
+	vacated := func() error {
 		for ; ended < previous; ended++ {
 			select {
 			case <-s.ends:
@@ -105,7 +102,13 @@ func (s *streamer) fillAll(ctx context.Context, slots [halves]*weights.Slot, sub
 				return ctx.Err()
 			}
 		}
-		if err := slots[submission.awaits.half].Fill(ctx, submission.awaits.group); err != nil {
+		return nil
+	}
+	for i, submission := range submissions {
+		if submission.awaits == nil {
+			continue
+		}
+		if err := slots[submission.awaits.half].Fill(ctx, submission.awaits.group, vacated); err != nil {
 			return err
 		}
 		s.filled <- nil

@@ -31,6 +31,7 @@ type commandList struct {
 	named    map[*buffer]bool
 
 	uploads, downloads []transfer
+	staged             int       // the uploads that Stage has read for the next run
 	owned              []*buffer // staging, and private scratch
 
 	scratch *scratch // private, or an arena's

@@ -46,7 +46,7 @@ func (c *Commands) Profile(ctx context.Context) ([]Timing, error) {
 }
 
 func (l *commandList) time() ([]time.Duration, error) {
-	if err := l.stage(); err != nil {
+	if err := l.prepare(); err != nil {
 		return nil, err
 	}
 	durations, err := driver.Time(l.device.driver, l.commands)

@@ -31,12 +31,39 @@ func (c *Commands) Submit(ctx context.Context) error {
 	return c.result
 }
 
+// Stage reads the slices given to Upload now, and the next Submit does not. So the
+// host's copy can be made while earlier work still uses the tensors that it is for.
+func (c *Commands) Stage(ctx context.Context) error {
+	if err := c.begin(ctx); err != nil {
+		return err
+	}
+	defer c.end()
+	c.staged = 0
+	err := c.fillUploads()
+	if err == nil {
+		c.staged = len(c.uploads)
+	}
+	return c.device.observe(err)
+}
+
+// fillUploads copies to staging memory what Stage has not.
+func (l *commandList) fillUploads() error {
+	rest := l.uploads[l.staged:]
+	l.staged = 0
+	for _, up := range rest {
+		if err := up.staging.Write(up.host); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (l *commandList) submit() error {
-	if err := l.stage(); err != nil {
+	if err := l.prepare(); err != nil {
 		return err
 	}
 	if err := l.record(); err != nil {
-		return l.unstage(err)
+		return l.abandon(err)
 	}
 	return l.enqueue(l.recording, nil)
 }
@@ -82,24 +109,22 @@ func (c *Commands) end() {
 	runtime.KeepAlive(c)
 }
 
-// stage builds what is missing, pins the buffers and fills the uploads. On success, enqueue or unstage must follow.
-func (l *commandList) stage() error {
+// prepare builds what is missing, pins the buffers and fills the uploads. On success, enqueue or abandon must follow.
+func (l *commandList) prepare() error {
 	if err := l.buildPipelines(); err != nil {
 		return err
 	}
 	if err := l.device.memory.pin(l.buffers); err != nil {
 		return err
 	}
-	for _, up := range l.uploads {
-		if err := up.staging.Write(up.host); err != nil {
-			return l.unstage(err)
-		}
+	if err := l.fillUploads(); err != nil {
+		return l.abandon(err)
 	}
 	return nil
 }
 
-// unstage gives up a run that has not touched any tensor.
-func (l *commandList) unstage(err error) error {
+// abandon gives up a run that has not touched any tensor.
+func (l *commandList) abandon(err error) error {
 	l.device.memory.unpin(l.buffers)
 	return l.device.observe(err)
 }

@@ -55,3 +55,24 @@ func TestTransfersThatAreRefused(t *testing.T) {
 	require.ErrorIs(t, err, hal.ErrInvalid)
 	require.Equal(t, used, r.device.Memory().Used)
 }
+
+func TestStageReadsTheSlicesForOneRun(t *testing.T) {
+	onEachBackend(t, func(r rig) {
+		early, late, values := r.floats(0), r.floats(0), []float32{1}
+		cmd := r.device.Commands()
+		defer cmd.Close()
+		hal.Upload(cmd, early, values)
+		require.NoError(r, cmd.Stage(r.Context()))
+		values[0] = 2
+		require.NoError(r, cmd.Stage(r.Context()))
+		r.holds(early, 0)
+
+		values[0] = 3
+		hal.Upload(cmd, late, values)
+		require.NoError(r, cmd.Run(r.Context()))
+		r.holds(early, 2)
+		r.holds(late, 3)
+		require.NoError(r, cmd.Run(r.Context()))
+		r.holds(early, 3)
+	})
+}

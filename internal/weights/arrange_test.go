@@ -48,7 +48,7 @@ func (r rig) requireStored(source, want quant.Matrix) {
 	m.Unload()
 	slot := r.slot([]*weights.Matrix{m})
 	defer slot.Close()
-	require.NoError(r, slot.Fill(r.Context(), 0))
+	require.NoError(r, slot.Fill(r.Context(), 0, nil))
 	check()
 }
 

@@ -43,10 +43,10 @@ func benchmarkPlace(b *testing.B, device *hal.Device, gateUp, down quant.Matrix)
 		slot, err := weights.NewSlot([][]*weights.Matrix{group})
 		require.NoError(b, err)
 		defer slot.Close()
-		require.NoError(b, slot.Fill(b.Context(), 0))
+		require.NoError(b, slot.Fill(b.Context(), 0, nil))
 		b.SetBytes(bytes)
 		for b.Loop() {
-			require.NoError(b, slot.Fill(b.Context(), 0))
+			require.NoError(b, slot.Fill(b.Context(), 0, nil))
 		}
 	})
 }

@@ -31,7 +31,7 @@ func TestAFileThatIsCutShortIsAnError(t *testing.T) {
 
 		assert.ErrorContains(t, planned.Load(t.Context()), "cut short", m.Format)
 		slot := r.slot([]*weights.Matrix{planned})
-		assert.ErrorContains(t, slot.Fill(t.Context(), 0), "cut short", m.Format)
+		assert.ErrorContains(t, slot.Fill(t.Context(), 0, nil), "cut short", m.Format)
 		slot.Close()
 		assert.Zero(t, r.used())
 		if m.Format != quant.Q8Row { // whose range needs no check

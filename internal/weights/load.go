@@ -42,7 +42,7 @@ func (m *Matrix) load(ctx context.Context, parts []Part, firstPlane int) error {
 		if err := up.wait(ctx, 1); err != nil {
 			return err
 		}
-		return up.submit(ctx, p)
+		return up.submit(ctx, nil, p)
 	})
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ func (r rig) requireSameBits(tokens int, stacks ...[]quant.Matrix) (mapped int) 
 	}
 	for range 2 {
 		for i, p := range products {
-			require.NoError(r, slot.Fill(r.Context(), i))
+			require.NoError(r, slot.Fill(r.Context(), i, nil))
 			require.Equal(r, want[i], r.run(p), "stack %d, streamed", i)
 		}
 	}

@@ -122,8 +122,9 @@ func (s *Slot) allocate() error {
 }
 
 // Fill submits the copies of a group's weights, for the work that is submitted after it returns.
+// It makes the host's copy first, and then calls vacated, if given, which returns once no work reads the slot.
 // It waits only for the Fill before it. If that one failed on the device, it returns its error and submits nothing.
-func (s *Slot) Fill(ctx context.Context, group int) error {
+func (s *Slot) Fill(ctx context.Context, group int, vacated func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -154,7 +155,7 @@ func (s *Slot) Fill(ctx context.Context, group int) error {
 		return nil
 	}
 	// Only a submission that has the slot's buffers to itself runs beside other work.
-	return s.up.submit(ctx, pieces...)
+	return s.up.submit(ctx, vacated, pieces...)
 }
 
 func (s *Slot) checkHolds(m *Matrix) error {

@@ -47,7 +47,7 @@ func TestTheMatricesOfAGroupLieApart(t *testing.T) {
 		assert.Equal(r, largest, weights.SlotBytes(groups))
 		slot := r.slot(groups...)
 		for _, i := range []int{2, 0, 1, 2} {
-			require.NoError(r, slot.Fill(r.Context(), i))
+			require.NoError(r, slot.Fill(r.Context(), i, nil))
 			for _, m := range groups[i] {
 				assert.Equal(r, want[m], r.stored(m))
 			}
@@ -63,14 +63,14 @@ func TestFillOverlapsOtherWorkAndWaitsOnlyForItsOwn(t *testing.T) {
 	r.wrapper.Watch(func(s haltest.Submission) { aside = append(aside, s.Aside) })
 	release := r.wrapper.Hold()
 	defer release()
-	require.NoError(t, first.Fill(t.Context(), 0))
-	require.NoError(t, second.Fill(t.Context(), 0))
+	require.NoError(t, first.Fill(t.Context(), 0, nil))
+	require.NoError(t, second.Fill(t.Context(), 0, nil))
 
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	assert.ErrorIs(t, first.Fill(ctx, 0), context.DeadlineExceeded)
+	assert.ErrorIs(t, first.Fill(ctx, 0, nil), context.DeadlineExceeded)
 	release()
-	require.NoError(t, first.Fill(t.Context(), 0))
+	require.NoError(t, first.Fill(t.Context(), 0, nil))
 	assert.Equal(t, []bool{true, true, true}, aside)
 }
 
@@ -81,15 +81,15 @@ func TestAFailedFillIsReportedOnceAndSpoilsItsProducts(t *testing.T) {
 	slot := r.slot(group)
 	p := r.record(group[0], 1)
 	r.wrapper.FailSubmission(hal.ErrOutOfMemory)
-	require.NoError(t, slot.Fill(t.Context(), 0))
+	require.NoError(t, slot.Fill(t.Context(), 0, nil))
 	assert.ErrorIs(t, p.cmd.Run(t.Context()), hal.ErrOutOfMemory)
-	assert.ErrorIs(t, slot.Fill(t.Context(), 0), hal.ErrOutOfMemory)
-	require.NoError(t, slot.Fill(t.Context(), 0))
+	assert.ErrorIs(t, slot.Fill(t.Context(), 0, nil), hal.ErrOutOfMemory)
+	require.NoError(t, slot.Fill(t.Context(), 0, nil))
 	r.requireProduct(r.run(p), source)
 
 	p.cmd.Close()
 	r.wrapper.Lose()
-	assert.ErrorIs(t, slot.Fill(t.Context(), 0), hal.ErrDeviceLost)
+	assert.ErrorIs(t, slot.Fill(t.Context(), 0, nil), hal.ErrDeviceLost)
 	slot.Close()
 	assert.Zero(t, r.used())
 }
@@ -120,15 +120,15 @@ func TestMatricesThatLeaveASlot(t *testing.T) {
 	moves.Unload()
 	require.NoError(t, moves.Load(t.Context()))
 	closes.Close()
-	assert.ErrorIs(t, slot.Fill(t.Context(), 1), hal.ErrInvalid)
-	assert.ErrorIs(t, slot.Fill(t.Context(), 2), hal.ErrClosed)
-	assert.ErrorIs(t, slot.Fill(t.Context(), 3), hal.ErrInvalid)
-	require.NoError(t, slot.Fill(t.Context(), 0))
+	assert.ErrorIs(t, slot.Fill(t.Context(), 1, nil), hal.ErrInvalid)
+	assert.ErrorIs(t, slot.Fill(t.Context(), 2, nil), hal.ErrClosed)
+	assert.ErrorIs(t, slot.Fill(t.Context(), 3, nil), hal.ErrInvalid)
+	require.NoError(t, slot.Fill(t.Context(), 0, nil))
 	r.requireProduct(r.multiply(stays, 1), source)
 
 	slot.Close()
 	slot.Close()
-	assert.ErrorIs(t, slot.Fill(t.Context(), 0), hal.ErrClosed)
+	assert.ErrorIs(t, slot.Fill(t.Context(), 0, nil), hal.ErrClosed)
 	assert.False(t, stays.Placed())
 	r.requireProduct(r.multiply(moves, 1), source)
 	moves.Close()
@@ -145,7 +145,7 @@ func TestCloseEndsTheReadingOfSources(t *testing.T) {
 	var err error
 	filling.Go(func() {
 		for err == nil {
-			err = slot.Fill(t.Context(), 0)
+			err = slot.Fill(t.Context(), 0, nil)
 		}
 	})
 	time.Sleep(time.Millisecond)
@@ -170,7 +170,7 @@ func TestFillingReusesItsHostMemory(t *testing.T) {
 			made = r.wrapper.Made()
 			runtime.ReadMemStats(&before)
 		}
-		require.NoError(t, slot.Fill(t.Context(), i))
+		require.NoError(t, slot.Fill(t.Context(), i, nil))
 	}
 	runtime.ReadMemStats(&after)
 	assert.Equal(t, made.Buffers, r.wrapper.Made().Buffers)

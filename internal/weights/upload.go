@@ -21,7 +21,8 @@ type uploader struct {
 }
 
 // submit queues the copies of some pieces as one submission, and does not wait for the device.
-func (u *uploader) submit(ctx context.Context, pieces ...piece) error {
+// It calls ready, if there is one, between the host's copy and the device's.
+func (u *uploader) submit(ctx context.Context, ready func() error, pieces ...piece) error {
 	cmd := u.device.Commands()
 	u.taken = 0
 	for _, p := range pieces {
@@ -29,7 +30,14 @@ func (u *uploader) submit(ctx context.Context, pieces ...piece) error {
 			cmd.Fail(err)
 		}
 	}
-	if err := cmd.Submit(ctx); err != nil {
+	err := cmd.Stage(ctx)
+	if err == nil && ready != nil {
+		err = ready()
+	}
+	if err == nil {
+		err = cmd.Submit(ctx)
+	}
+	if err != nil {
 		cmd.Close()
 		return err
 	}
