@@ -26,7 +26,7 @@ func TestConvertedLogitsMatchTransformers(t *testing.T) {
 	// Biases are the same on a device wherever they came from.
 	t.Run("llama_bias", func(t *testing.T) { checkConverted(t, testdevice.Shared(t, "cpu"), convertedFixture("llama_bias")) })
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		// A large model is checked on request: tools/fixtures/cmf.py writes what it needs.
+		// A large model is checked on request: tools/fixtures/cortiq_convert.py writes what it needs.
 		for _, dir := range append(filepath.SplitList(os.Getenv("WEFT_TEST_CMF")), convertedFixture("qwen3")) {
 			t.Run(filepath.Base(dir), func(t *testing.T) { checkConverted(t, device, dir) })
 		}
