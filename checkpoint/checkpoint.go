@@ -99,6 +99,7 @@ func readStart(path string) ([]byte, error) {
 type Info struct {
 	Format       string   // "safetensors" or "cmf"
 	Architecture string   // the model_type or the arch_name, if there is one
+	Stacks       []string // those that [Checkpoint.StackConfig] finds
 	Files        []string // the paths of the files that hold the tensors
 	Skill        bool     // a CMF file of some tensors for another model, which cannot be run
 }
@@ -106,7 +107,7 @@ type Info struct {
 // Info describes the checkpoint.
 func (c *Checkpoint) Info() Info {
 	info := c.source.info()
-	info.Skill = c.store.skill
+	info.Stacks, info.Skill = c.stacks(), c.store.skill
 	for _, file := range c.store.files {
 		info.Files = append(info.Files, file.name)
 	}

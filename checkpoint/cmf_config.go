@@ -71,7 +71,8 @@ func readArch(arch object) Config {
 		}
 	}
 	config.readSizes(arch, "num_layers", "num_kv_heads")
-	refuseOtherLayers(arch, "FullAttention", config.Layers)
+	refuseOtherLayers(arch, "FullAttention")
+	countLayerTypes(arch, config.Layers)
 
 	for _, key := range slices.Sorted(maps.Keys(neutralArch)) {
 		var value any

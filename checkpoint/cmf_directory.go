@@ -112,9 +112,24 @@ func (r *record) tensor(name string, data []byte) (Tensor, error) {
 	for axis := range tensor.Shape {
 		tensor.Shape[axis] = int(r.Shape[axis])
 	}
-	err := tensor.validate()
-	if err == nil && tensor.DType.quantized() {
-		_, err = tensor.Matrix()
+	if err := tensor.validate(); err != nil {
+		return Tensor{}, err
 	}
-	return tensor, err
+	return tensor, checkQuantizedLength(tensor)
+}
+
+// checkQuantizedLength takes an int8 tensor of any axes, such as a convolution's, as a matrix of its first by the others.
+func checkQuantizedLength(t Tensor) error {
+	if !t.DType.quantized() {
+		return nil
+	}
+	if t.DType != Q4TiledP && len(t.Shape) > 0 {
+		cols := 1
+		for _, size := range t.Shape[1:] {
+			cols *= size
+		}
+		t.Shape = []int{t.Shape[0], cols}
+	}
+	_, err := t.Matrix()
+	return err
 }

@@ -154,7 +154,9 @@ func TestDefectsOfCMFAreNamed(t *testing.T) {
 		`"b.weight": its offset 18446744073709551552 and length`: with(first+56+32, []uint64{huge - 63, 64}),
 		`"a.weight": q8row matrix [2, 4]: got 13 bytes, want 12`: with(first+40, uint64(13)),
 		`"a.weight": q4tp matrix [2, 4]: columns must be a`:      with(first+6, uint8(15)),
-		`"a.weight" has shape [2], want a matrix`:                with(first+7, uint8(1)),
+		`"a.weight": q8row matrix [2, 1]: got 12 bytes, want 6`:  with(first+7, uint8(1)),
+		`"a.weight" has shape [2], want a matrix`:                with(first+6, []uint8{15, 1}),
+		`"a.weight" has shape [], want a matrix`:                 with(first+7, uint8(0)),
 		`"b.weight" has 12 bytes, but F16 [3] takes 6`:           with(first+56+6, uint8(1)),
 		`"b.weight" has the impossible shape`:                    with(first+56+7, append([]byte{6}, bytes.Repeat([]byte{0x80}, 24)...)),
 	} {
@@ -193,6 +195,15 @@ func TestOtherDTypesAreListedButNotDecoded(t *testing.T) {
 		assert.ErrorIs(t, err, checkpoint.ErrUnsupported)
 		assert.ErrorContains(t, err, `"a.weight" has dtype `+string(name))
 	}
+}
+
+func TestInt8TensorOfMoreAxesIsListed(t *testing.T) {
+	content := smallCMF()
+	content.Tensors[0].Shape = []int{2, 2, 2}
+	model := openModel(t, content.Write(t))
+	assert.Equal(t, content.Tensors[0], tensorOf(t, model, "a.weight"))
+	_, err := model.Matrix("a")
+	assert.ErrorContains(t, err, "has shape [2 2 2], want a matrix")
 }
 
 // A file that was appended to has its header and directory at the end.

@@ -161,7 +161,8 @@ func (c *Config) readDecoder(root object, class string) {
 		c.EOS = appendEOS(nil, root, "eos_token_id")
 	}
 
-	refuseOtherBlocks(root, c.Layers)
+	refuseOtherBlocks(root)
+	countLayerTypes(root, c.Layers)
 	refuseOtherQuantization(root)
 }
 
@@ -195,7 +196,7 @@ func (c *Config) readSizes(root object, layersKey, kvHeadsKey string) {
 
 // refuseOtherBlocks fails on the keys that make transformers compute something
 // other than full causal attention and SwiGLU in every layer.
-func refuseOtherBlocks(root object, layers int) {
+func refuseOtherBlocks(root object) {
 	if activation := root.text("hidden_act", "silu"); activation != "silu" && activation != "swish" {
 		root.unsupported("hidden_act", `only "silu" is supported`)
 	}
@@ -208,20 +209,26 @@ func refuseOtherBlocks(root object, layers int) {
 	if len(root.child("per_layer_config").values) > 0 {
 		root.unsupported("per_layer_config", "all layers must be alike")
 	}
-	refuseOtherLayers(root, "full_attention", layers)
+	refuseOtherLayers(root, "full_attention")
 }
 
-// refuseOtherLayers fails unless layer_types is absent, or has one type for all layers.
-func refuseOtherLayers(root object, supported string, layers int) {
-	var layerTypes []string
-	root.decode("layer_types", &layerTypes, "a list of names")
-	for layer, layerType := range layerTypes {
+func layerTypes(root object) (types []string) {
+	root.decode("layer_types", &types, "a list of names")
+	return types
+}
+
+func refuseOtherLayers(root object, supported string) {
+	for layer, layerType := range layerTypes(root) {
 		if layerType != supported {
 			root.unsupported("layer_types", "layer %d is %q, and only %q is supported", layer, layerType, supported)
 			break
 		}
 	}
-	if root.has("layer_types") && len(layerTypes) != layers {
-		root.invalid("layer_types", "it has %d entries, but the model has %d layers", len(layerTypes), layers)
+}
+
+// countLayerTypes fails unless layer_types is absent, or has an entry for each layer.
+func countLayerTypes(root object, layers int) {
+	if count := len(layerTypes(root)); root.has("layer_types") && count != layers {
+		root.invalid("layer_types", "it has %d entries, but the model has %d layers", count, layers)
 	}
 }

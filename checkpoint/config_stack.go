@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -11,14 +10,12 @@ import (
 )
 
 // StackConfig describes a stack of blocks, which is one component of a pipeline's file.
+// The keys that only the caller needs, such as those of the angles, stay in the tensor PREFIX.config_json.
 type StackConfig struct {
-	// Source is the tensor that holds the config, such as "dit.config_json".
-	Source string
-
 	Layers int
 	Hidden int // width of the residual stream
 	// Intermediate is the width of the gate and of the up projection.
-	// It is 0 where the config leaves it to the weights' shapes, as that of "vvae" does.
+	// It is 0 for "moss" and "vvae", where the weights' shapes decide it.
 	Intermediate int
 	Heads        int // a multiple of KVHeads
 	KVHeads      int
@@ -28,11 +25,6 @@ type StackConfig struct {
 
 	// Pairs is the number of angles that a token must have, or 0 where the caller chooses.
 	Pairs int
-
-	// The rest is for the caller, who makes the angles. Each is 0 if the config has none.
-	RopeTheta float64 // the base of the frequencies
-	RopeShare float64 // of a head that turns, in "vvae"
-	Registers int     // tokens that follow the grid, in "vvae"
 }
 
 // stackReaders holds, for each stack, the tensor of its config and what reads that.
@@ -54,20 +46,27 @@ func (c *Checkpoint) StackConfig(stack string) (StackConfig, error) {
 	if err := c.checkRunnable(); err != nil {
 		return StackConfig{}, err
 	}
-	stacks := slices.Sorted(maps.Keys(stackReaders))
-	if !slices.Contains(stacks, stack) {
-		return StackConfig{}, errs.Unsupported("the stack %q is not supported, only %s", stack, strings.Join(stacks, ", "))
+	if _, known := stackReaders[stack]; !known {
+		return StackConfig{}, errs.Unsupported("the stack %q is not supported, only %s", stack, strings.Join(knownStacks(), ", "))
 	}
 	config, err := c.readStack(stack)
 	if err != nil || config.Layers > 0 {
 		return config, err
 	}
-	present := slices.DeleteFunc(stacks, func(other string) bool {
-		config, err := c.readStack(other)
-		return err != nil || config.Layers == 0
-	})
 	return StackConfig{}, errs.Invalid("the checkpoint has no stack %q (%s is absent, or gives it no blocks); it has %s",
-		stack, stackReaders[stack].source, cmp.Or(strings.Join(present, ", "), "none"))
+		stack, stackReaders[stack].source, cmp.Or(strings.Join(c.stacks(), ", "), "none"))
+}
+
+func knownStacks() []string { return slices.Sorted(maps.Keys(stackReaders)) }
+
+// stacks returns those that have a sound config, and blocks.
+func (c *Checkpoint) stacks() (present []string) {
+	for _, stack := range knownStacks() {
+		if config, err := c.readStack(stack); err == nil && config.Layers > 0 {
+			present = append(present, stack)
+		}
+	}
+	return present
 }
 
 // readStack returns no layers for a stack that is absent.
@@ -92,7 +91,6 @@ func parseStackConfig(stack string, data []byte) (StackConfig, error) {
 	if err := withObject(reader.source, data, func(root object) { config = reader.read(root) }); err != nil {
 		return StackConfig{}, err
 	}
-	config.Source = reader.source
 	return config, nil
 }
 
@@ -123,13 +121,11 @@ func readDiTBlock(root object) StackConfig {
 
 func readMOSS(root object) StackConfig {
 	config := StackConfig{
-		Layers:       root.required("num_layers", 0, maxLayers),
-		Hidden:       root.required("dim", 1, maxWidth),
-		Intermediate: root.integer("ffn_dim", 0, 1, maxWidth),
-		Heads:        root.required("num_heads", 1, maxHeads),
-		NormEps:      1e-6,
-		QKNormEps:    1e-6,
-		RopeTheta:    root.number("rope_base", 10000, 0, math.MaxFloat64),
+		Layers:    root.required("num_layers", 0, maxLayers),
+		Hidden:    root.required("dim", 1, maxWidth),
+		Heads:     root.required("num_heads", 1, maxHeads),
+		NormEps:   1e-6,
+		QKNormEps: 1e-6,
 	}
 	config.KVHeads, config.HeadDim = config.Heads, config.Hidden/config.Heads
 	config.Pairs = config.HeadDim / 2
@@ -147,7 +143,6 @@ func readTextEncoder(root object) StackConfig {
 		Heads:        root.required("num_attention_heads", 1, maxHeads),
 		HeadDim:      root.required("head_dim", 1, maxHeadDim),
 		NormEps:      root.number("rms_norm_eps", 1e-6, 0, 1),
-		RopeTheta:    root.number("rope_theta", 0, 0, math.MaxFloat64),
 	}
 	config.KVHeads = root.integer("num_key_value_heads", config.Heads, 1, maxHeads)
 	config.QKNormEps, config.Pairs = config.NormEps, config.HeadDim/2
@@ -157,20 +152,18 @@ func readTextEncoder(root object) StackConfig {
 	if config.HeadDim%2 != 0 {
 		root.invalid("head_dim", "want an even width")
 	}
-	refuseOtherBlocks(root, config.Layers)
+	// The layer_types are not counted, since an encoder may be the first layers of a longer model.
+	refuseOtherBlocks(root)
 	return config
 }
 
 func readViT(root object) StackConfig {
 	config := StackConfig{
-		Layers:    root.required("num_layers", 0, maxLayers),
-		Hidden:    root.required("dim", 1, maxWidth),
-		Heads:     root.required("heads", 1, maxHeads),
-		HeadDim:   root.required("dim_head", 1, maxHeadDim),
-		NormEps:   root.number("eps", 1e-5, 0, 1),
-		RopeTheta: root.number("rope_theta", 0, 0, math.MaxFloat64),
-		RopeShare: root.number("rope_dim_ratio", 0, 0, 1),
-		Registers: root.integer("num_register_tokens", 0, 0, maxPositions),
+		Layers:  root.required("num_layers", 0, maxLayers),
+		Hidden:  root.required("dim", 1, maxWidth),
+		Heads:   root.required("heads", 1, maxHeads),
+		HeadDim: root.required("dim_head", 1, maxHeadDim),
+		NormEps: root.number("eps", 1e-5, 0, 1),
 	}
 	config.KVHeads, config.QKNormEps = config.Heads, config.NormEps
 	return config

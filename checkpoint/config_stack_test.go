@@ -45,7 +45,7 @@ func TestStackConfigs(t *testing.T) {
 	c := openStacks(t, tensors...)
 
 	dit := StackConfig{
-		Source: "dit.config_json", Layers: 50, Hidden: 5376, Intermediate: 14336, Heads: 56, KVHeads: 56, HeadDim: 128,
+		Layers: 50, Hidden: 5376, Intermediate: 14336, Heads: 56, KVHeads: 56, HeadDim: 128,
 		NormEps: 1e-5, QKNormEps: 2e-5,
 	}
 	refiner := dit
@@ -54,16 +54,16 @@ func TestStackConfigs(t *testing.T) {
 		"dit":     dit,
 		"refiner": refiner,
 		"moss": {
-			Source: "moss.config_json", Layers: 42, Hidden: 3072, Intermediate: 8192, Heads: 24, KVHeads: 24, HeadDim: 128,
-			NormEps: 1e-6, QKNormEps: 1e-6, Pairs: 64, RopeTheta: 10000,
+			Layers: 42, Hidden: 3072, Heads: 24, KVHeads: 24, HeadDim: 128,
+			NormEps: 1e-6, QKNormEps: 1e-6, Pairs: 64,
 		},
 		"te": {
-			Source: "te.config_json", Layers: 50, Hidden: 5120, Intermediate: 25600, Heads: 64, KVHeads: 8, HeadDim: 128,
-			NormEps: 3e-6, QKNormEps: 3e-6, Pairs: 64, RopeTheta: 5e6,
+			Layers: 50, Hidden: 5120, Intermediate: 25600, Heads: 64, KVHeads: 8, HeadDim: 128,
+			NormEps: 3e-6, QKNormEps: 3e-6, Pairs: 64,
 		},
 		"vvae": {
-			Source: "vvae.config_json", Layers: 36, Hidden: 2048, Heads: 32, KVHeads: 32, HeadDim: 64,
-			NormEps: 4e-5, QKNormEps: 4e-5, RopeTheta: 100, RopeShare: 0.75, Registers: 4,
+			Layers: 36, Hidden: 2048, Heads: 32, KVHeads: 32, HeadDim: 64,
+			NormEps: 4e-5, QKNormEps: 4e-5,
 		},
 	} {
 		got, err := c.StackConfig(stack)
@@ -86,6 +86,7 @@ func TestStackConfigNamesABadKey(t *testing.T) {
 		{"te", `: 8`, `: 7`, "num_key_value_heads is 7: it does not divide"},
 		{"te", `: 128`, `: 127`, "head_dim is 127"},
 		{"te", `}`, `, "hidden_act": "gelu"}`, `hidden_act is "gelu"`},
+		{"te", `}`, `, "layer_types": ["sliding_attention"]}`, `layer 0 is "sliding_attention"`},
 		{"vvae", `: 64`, `: null`, "dim_head is null"},
 	} {
 		text := strings.Replace(stackTexts[test.stack], test.old, test.replacement, 1)
@@ -98,6 +99,7 @@ func TestStackConfigNamesABadKey(t *testing.T) {
 func TestStackConfigListsTheStacks(t *testing.T) {
 	unrefined := strings.Replace(stackTexts["dit"], `layers": 2`, `layers": 0`, 1)
 	c := openStacks(t, stackTensor("dit", unrefined), stackTensor("te", stackTexts["te"]))
+	assert.Equal(t, []string{"dit", "te"}, c.Info().Stacks)
 	for _, stack := range []string{"moss", "refiner"} {
 		_, err := c.StackConfig(stack)
 		require.ErrorIs(t, err, ErrInvalid)

@@ -24,7 +24,7 @@ const (
 )
 
 // The quantised types that weft reads. Such a tensor has the shape of its
-// matrix, and its Data is what [quant.Matrix.Pack] returns.
+// weights, and its Data is what [quant.Matrix.Pack] returns.
 const (
 	Q4TiledP   DType = "q4tp"
 	Q8Row      DType = "q8_row"

@@ -39,7 +39,7 @@ type module struct {
 
 func (b *builder) decoder() chain.Decoder {
 	c := b.config
-	if b.checkHeadWidth(); b.err != nil {
+	if b.checkHeadWidth("head_dim"); b.err != nil {
 		return chain.Decoder{}
 	}
 	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions}
@@ -64,9 +64,9 @@ func (b *builder) decoder() chain.Decoder {
 
 func (b *builder) configName() string { return cmp.Or(b.origin, "config.json") }
 
-func (b *builder) checkHeadWidth() {
+func (b *builder) checkHeadWidth(key string) {
 	if width := b.config.HeadDim; width > kernels.MaxHeadWidth {
-		b.err = errs.Unsupported("%s: head_dim is %d, and the most that weft runs is %d", b.configName(), width, kernels.MaxHeadWidth)
+		b.err = errs.Unsupported("%s: %s is %d, and the most that weft runs is %d", b.configName(), key, width, kernels.MaxHeadWidth)
 	}
 }
 
@@ -178,16 +178,13 @@ func (b *builder) matrix(m module, cols int) quant.Matrix {
 		err = errs.Invalid("%s.weight is [%d %d], and %s makes it [%d %d]", m.name, matrix.Rows, matrix.Cols, b.configName(), m.rows, cols)
 	}
 	b.used = append(b.used, m.name+".weight")
-	if matrix.Biases != nil { // as MLX quantises
-		b.used = append(b.used, m.name+".scales", m.name+".biases")
-	}
 	b.err = cmp.Or(b.err, err)
 	return matrix
 }
 
 func (b *builder) values(name string, length int) (values []float32) {
 	tensor, err := b.files.Tensor(name)
-	if err == nil && !slices.Equal(tensor.Shape, []int{length}) {
+	if err == nil && !isVector(tensor.Shape, length) {
 		err = errs.Invalid("%s is %v, and %s makes it [%d]", name, tensor.Shape, b.configName(), length)
 	}
 	b.used = append(b.used, name)
@@ -196,6 +193,14 @@ func (b *builder) values(name string, length int) (values []float32) {
 	}
 	b.err = cmp.Or(b.err, err)
 	return values
+}
+
+// isVector allows axes of 1 in front, with which a vector is often stored for broadcasting.
+func isVector(shape []int, length int) bool {
+	for len(shape) > 1 && shape[0] == 1 {
+		shape = shape[1:]
+	}
+	return slices.Equal(shape, []int{length})
 }
 
 func (b *builder) vector(values []float32) (t hal.Tensor) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/weft/weft/chain"
@@ -30,13 +29,14 @@ type Chain struct {
 //   - "vvae", the ViT of H3's VAE decoder
 //
 // The matrices reach the device at the first Run, in the way that options.Placement
-// says, and the file stays open until Close. A tensor of a block that is missing,
-// has another shape, or has no place in the stack's formula is refused by name.
+// says, and the file stays open until Close. A block's weight, bias or layer scale that is
+// missing, has another shape, or has no place in the stack's formula is refused by name.
+// Blocks past the config's count are ignored.
 func LoadChain(ctx context.Context, device *hal.Device, path, stack string, options chain.Options) (*Chain, error) {
 	c := &Chain{stack: stack}
 	if err := c.load(ctx, device, path, options); err != nil {
 		c.Close()
-		return nil, fmt.Errorf("loading %s: %w", path, err)
+		return nil, loading(path, err)
 	}
 	return c, nil
 }
@@ -62,7 +62,12 @@ func (c *Chain) load(ctx context.Context, device *hal.Device, path string, optio
 }
 
 // Config returns the stack's dimensions. Intermediate is always set.
-func (c *Chain) Config() checkpoint.StackConfig { return c.config }
+func (c *Chain) Config() checkpoint.StackConfig {
+	if c == nil {
+		return checkpoint.StackConfig{}
+	}
+	return c.config
+}
 
 // Run passes x, [rows, Config().Hidden], through the blocks, and replaces it only on success.
 // Beyond what [chain.Chain.Run] demands, "moss" and "te" need Config().Pairs angles for

@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/chain"
@@ -16,10 +18,9 @@ type stackKind struct {
 	prefix     string // of a block's tensors, before its number
 	block      func(b *stackBuilder, prefix string) chain.Block
 	modulation need
-	// gateUp is the tensor of a block that has twice the MLP's width in rows, where the config does not give that.
+	headKey    string // what the config calls a head's width
+	// gateUp is the tensor of a block that has twice the MLP's width in rows, where the config does not decide that.
 	gateUp string
-	// callers starts the names of a block's tensors from which the caller makes the modulation.
-	callers string
 }
 
 type need int
@@ -31,11 +32,14 @@ const (
 )
 
 var stackKinds = map[string]stackKind{
-	"dit":     {prefix: "dit.blocks.", block: (*stackBuilder).ditBlock, modulation: optional, callers: "adaln."},
-	"refiner": {prefix: "dit.token_refiner.blocks.", block: (*stackBuilder).ditBlock, modulation: optional},
-	"moss":    {prefix: "moss.layers.", block: (*stackBuilder).mossBlock, modulation: always, gateUp: "proj.ffn_up_gate.weight"},
-	"te":      {prefix: "te.layers.", block: (*stackBuilder).block, modulation: never},
-	"vvae":    {prefix: "vvae.blocks.", block: (*stackBuilder).vitBlock, modulation: never, gateUp: "ff.w1.weight"},
+	"dit":     {prefix: "dit.blocks.", block: (*stackBuilder).ditBlock, modulation: optional, headKey: "attention_head_dim"},
+	"refiner": {prefix: "dit.token_refiner.blocks.", block: (*stackBuilder).ditBlock, modulation: optional, headKey: "attention_head_dim"},
+	"te":      {prefix: "te.layers.", block: (*stackBuilder).block, modulation: never, headKey: "head_dim"},
+	"vvae":    {prefix: "vvae.blocks.", block: (*stackBuilder).vitBlock, modulation: never, headKey: "dim_head", gateUp: "ff.w1.weight"},
+	"moss": {
+		prefix: "moss.layers.", block: (*stackBuilder).mossBlock, modulation: always,
+		headKey: "dim / num_heads", gateUp: "proj.ffn_up_gate.weight",
+	},
 }
 
 // stackBuilder describes a stack, whose matrices it only plans.
@@ -49,15 +53,19 @@ func (b *stackBuilder) stack(kind stackKind, c checkpoint.StackConfig) (blocks c
 		Layers: c.Layers, Hidden: c.Hidden, Intermediate: c.Intermediate,
 		Heads: c.Heads, KVHeads: c.KVHeads, HeadDim: c.HeadDim, NormEps: c.NormEps, QKNorm: true,
 	}
-	b.origin, b.plans, b.qkNormEps = c.Source, true, float32(c.QKNormEps)
-	b.checkHeadWidth()
-	if c.Intermediate == 0 {
+	component, _, _ := strings.Cut(kind.prefix, ".")
+	b.origin, b.plans, b.qkNormEps = component+".config_json", true, float32(c.QKNormEps)
+	b.checkHeadWidth(kind.headKey)
+	if kind.gateUp != "" {
 		b.inferIntermediate(kind.prefix + "0." + kind.gateUp)
 	}
+	names := b.files.Names()
 	for i := 0; i < c.Layers && b.err == nil; i++ {
-		blocks = append(blocks, kind.block(b, fmt.Sprintf("%s%d.", kind.prefix, i)))
+		prefix := fmt.Sprintf("%s%d.", kind.prefix, i)
+		b.used = nil
+		blocks = append(blocks, kind.block(b, prefix))
+		b.checkAllUsed(kind, prefix, names)
 	}
-	b.err = cmp.Or(b.err, b.checkAllUsed(kind))
 	return blocks
 }
 
@@ -71,20 +79,18 @@ func (b *stackBuilder) inferIntermediate(name string) {
 	}
 }
 
-// checkAllUsed refuses a tensor that the blocks left out, since the result would not be the file's model.
-func (b *stackBuilder) checkAllUsed(kind stackKind) error {
-	used := map[string]bool{}
-	for _, name := range b.used {
-		used[name] = true
-	}
-	for _, name := range b.files.Names() {
-		rest, inStack := strings.CutPrefix(name, kind.prefix)
-		_, part, _ := strings.Cut(rest, ".")
-		if inStack && !used[name] && (kind.callers == "" || !strings.HasPrefix(part, kind.callers)) {
-			return errs.Unsupported("the tensor %s has no place in the %d blocks that the config describes", name, b.config.Layers)
+// learnt matches the names of weights, biases, norms and layer scales, but not of caches such as a rotation's frequencies.
+var learnt = regexp.MustCompile(`(^|\.)(weight|bias|norm\d*|scale\d*)$`)
+
+// checkAllUsed refuses a learnt tensor that a block left out, since the result would not be the file's model.
+func (b *stackBuilder) checkAllUsed(kind stackKind, prefix string, names []string) {
+	for _, name := range names {
+		part, inBlock := strings.CutPrefix(name, prefix)
+		makesModulation := kind.modulation != never && strings.HasPrefix(part, "adaln.") // which the caller does
+		if b.err == nil && inBlock && !makesModulation && learnt.MatchString(part) && !slices.Contains(b.used, name) {
+			b.err = errs.Unsupported("the tensor %s has no place in this stack's blocks", name)
 		}
 	}
-	return nil
 }
 
 func (b *stackBuilder) ditBlock(prefix string) chain.Block {

@@ -95,7 +95,7 @@ func ownDevice(t *testing.T) *hal.Device {
 // edit changes the tensors of a file.
 type edit func(tensors []checkpoint.Tensor) []checkpoint.Tensor
 
-func edited(t *testing.T, stack string, change edit) cmftest.File {
+func edited(t *testing.T, stack string, changes ...edit) cmftest.File {
 	files, err := checkpoint.Open(stackPath(stack))
 	require.NoError(t, err)
 	defer files.Close()
@@ -106,7 +106,10 @@ func edited(t *testing.T, stack string, change edit) cmftest.File {
 		tensor.Data = slices.Clone(tensor.Data)
 		tensors = append(tensors, tensor)
 	}
-	return cmftest.File{Tensors: change(tensors)}
+	for _, change := range changes {
+		tensors = change(tensors)
+	}
+	return cmftest.File{Tensors: tensors}
 }
 
 func without(name string) edit {
@@ -123,6 +126,13 @@ func withZeros(name string, shape ...int) edit {
 			count *= size
 		}
 		return append(without(name)(tensors), checkpoint.Float32Tensor(name, shape, make([]float32, count)))
+	}
+}
+
+func withShape(name string, shape ...int) edit {
+	return func(tensors []checkpoint.Tensor) []checkpoint.Tensor {
+		tensors[slices.IndexFunc(tensors, func(tensor checkpoint.Tensor) bool { return tensor.Name == name })].Shape = shape
+		return tensors
 	}
 }
 
@@ -143,19 +153,36 @@ func TestChainsMatchPyTorch(t *testing.T) {
 	}
 }
 
-func TestChainLoadsFromShardsAmongOtherTensors(t *testing.T) {
-	file := edited(t, "dit", func(tensors []checkpoint.Tensor) []checkpoint.Tensor {
-		for _, name := range []string{"dit.blocks.0.adaln.weight", "dit.rope_inv_freq", "te.layers.0.mlp.up_proj.weight"} {
-			tensors = withZeros(name, 4)(tensors)
-		}
-		return tensors
-	})
-	readProblem(t, "dit").check(t, loadChain(t, file.WriteShards(t, 3)[1], "dit"))
+func TestChainLoadsFromShards(t *testing.T) {
+	readProblem(t, "dit").check(t, loadChain(t, edited(t, "dit").WriteShards(t, 3)[1], "dit"))
+}
+
+func TestChainIgnoresWhatChangesNothing(t *testing.T) {
+	for name, test := range map[string]struct {
+		stack  string
+		change edit
+	}{
+		"another stack":               {"dit", withZeros("te.layers.0.mlp.up_proj.weight", 4)},
+		"a tensor beside blocks":      {"dit", withZeros("dit.final.bias", 4)},
+		"the DiT's adaln":             {"dit", withZeros("dit.blocks.0.adaln.bias", 4)},
+		"MOSS's adaln":                {"moss", withZeros("moss.layers.0.adaln.weight", 4)},
+		"a block past the count":      {"te", withZeros("te.layers.10.input_layernorm.weight", 32)},
+		"a tensor that is not learnt": {"te", withZeros("te.layers.0.self_attn.rotary_emb.inv_freq", 8)},
+		"axes of 1 in a vector":       {"vvae", withShape("vvae.blocks.0.scale1", 1, 1, 35)},
+		"another ffn_dim":             {"moss", withConfig(`"ffn_dim": 96`, `"ffn_dim": 192`)},
+		"the keys for the angles":     {"vvae", withConfig(`}`, `, "rope_dim_ratio": 2, "rope_theta": [100, 100]}`)},
+		"the layers before a cut":     {"te", withConfig(`}`, `, "layer_types": ["full_attention", "full_attention", "full_attention"]}`)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			readProblem(t, test.stack).check(t, loadChain(t, edited(t, test.stack, test.change).Write(t), test.stack))
+		})
+	}
 }
 
 func TestChainTakesTheMLPsWidthFromItsWeights(t *testing.T) {
-	assert.Equal(t, 21, loadChain(t, stackPath("vvae"), "vvae").Config().Intermediate)
-	assert.Equal(t, 96, loadChain(t, edited(t, "moss", withConfig(`"ffn_dim": 96,`, "")).Write(t), "moss").Config().Intermediate)
+	for stack, want := range map[string]int{"vvae": 21, "moss": 96} {
+		assert.Equal(t, want, loadChain(t, stackPath(stack), stack).Config().Intermediate)
+	}
 }
 
 func TestEveryStackTakesSequences(t *testing.T) {
@@ -178,27 +205,29 @@ func TestLoadChainRefusesAMismatchedFile(t *testing.T) {
 		{"dit", without("dit.blocks.2.attn.k_norm.weight"), `no tensor "dit.blocks.2.attn.k_norm.weight"`},
 		{"dit", withZeros("dit.blocks.0.norm2.weight", 31), "dit.blocks.0.norm2.weight is [31], and dit.config_json makes it [32]"},
 		{"dit", withZeros("dit.blocks.0.mlp.fc2.weight", 64, 32), "fc2.weight is [64 32], and dit.config_json makes it [32 64]"},
-		{"dit", withConfig(`"num_layers": 3`, `"num_layers": 2`), "dit.blocks.2.attn.k_norm.weight has no place in the 2 blocks"},
 		{"dit", withConfig(`"num_layers": 3`, `"num_layers": 4096`), `no tensor "dit.blocks.3.norm1.weight"`},
 		{"dit", withConfig(`"num_layers": 3`, `"num_layers": 0`), `no stack "dit"`},
 		{"dit", withConfig(`"hidden_size": 32`, `"hidden_size": 16777216`), "makes it [16777216]"},
-		{"dit", withConfig(`"attention_head_dim": 24`, `"attention_head_dim": 512`), "head_dim is 512, and the most that weft runs is 256"},
-		{"refiner", withZeros("dit.token_refiner.blocks.0.adaln.weight", 4), "adaln.weight has no place"},
-		{"moss", withConfig(`"ffn_dim": 96`, `"ffn_dim": 64`), "ffn_up_gate.weight is [192 32], and moss.config_json makes it [128 32]"},
+		{"dit", withConfig(`"attention_head_dim": 24`, `"attention_head_dim": 512`), "attention_head_dim is 512, and the most that weft runs is 256"},
+		{"refiner", withZeros("dit.token_refiner.blocks.0.mlp.fc1.bias", 4), "fc1.bias has no place"},
 		{"moss", withZeros("moss.layers.0.proj.ffn_up_gate.weight", 2, 96, 32), "ffn_up_gate.weight"},
-		{"moss", withConfig(`"num_heads": 2`, `"num_heads": 4`), "q_norm.weight is [16], and moss.config_json makes it [8]"},
+		{"moss", withConfig(`"num_heads": 2`, `"num_heads": 4`), "q_norm.weight is [16], and moss.config_json"},
 		{"te", without("te.layers.1.input_layernorm.weight"), `no tensor "te.layers.1.input_layernorm.weight"`},
 		{"te", withZeros("te.layers.0.self_attn.q_proj.bias", 96), "q_proj.bias has no place"},
 		{"te", withConfig(`"num_key_value_heads": 2`, `"num_key_value_heads": 3`), "k_proj.weight is [32 32]"},
 		{"vvae", withZeros("vvae.blocks.0.attn.q_norm.weight", 10), "q_norm.weight has no place"},
+		{"vvae", withZeros("vvae.blocks.1.adaln.weight", 4), "adaln.weight has no place"},
+		{"vvae", withShape("vvae.blocks.0.norm1", 5, 7), "vvae.blocks.0.norm1 is [5 7]"},
 		{"vvae", without("vvae.blocks.1.ff.w2.bias"), `no tensor "vvae.blocks.1.ff.w2.bias"`},
 		{"vvae", without("vvae.blocks.0.ff.w1.weight"), `no tensor "vvae.blocks.0.ff.w1.weight"`},
 		{"vvae", withZeros("vvae.blocks.1.scale2", 1), "vvae.blocks.1.scale2 is [1]"},
 		{"vvae", withZeros("vvae.blocks.0.ff.w1.weight", 41, 35), "an even number of rows"},
 		{"vvae", withZeros("vvae.blocks.1.ff.w1.weight", 40, 35), "vvae.config_json with vvae.blocks.0.ff.w1.weight makes it [42 35]"},
 	} {
-		_, err := model.LoadChain(t.Context(), device, edited(t, test.stack, test.change).Write(t), test.stack, chain.Options{})
-		assert.ErrorContains(t, err, test.want)
+		path := edited(t, test.stack, test.change).Write(t)
+		_, err := model.LoadChain(t.Context(), device, path, test.stack, chain.Options{})
+		require.ErrorContains(t, err, test.want)
+		assert.Equal(t, 1, strings.Count(err.Error(), path), err)
 		assert.Zero(t, device.Memory().Used, test.want)
 	}
 }
@@ -271,6 +300,7 @@ func TestZeroChainGivesErrors(t *testing.T) {
 	for _, c := range []*model.Chain{nil, {}} {
 		_, err := c.Run(t.Context(), []float32{1}, chain.Input{})
 		require.ErrorIs(t, err, hal.ErrInvalid)
+		assert.Zero(t, c.Config())
 		c.Release()
 		assert.NoError(t, c.Close())
 	}

@@ -35,9 +35,17 @@ func Load(ctx context.Context, device *hal.Device, source string, options LoadOp
 	m := &Model{}
 	if err := m.load(ctx, device, source, options); err != nil {
 		m.Close()
-		return nil, fmt.Errorf("loading %s: %w", source, err)
+		return nil, loading(source, err)
 	}
 	return m, nil
+}
+
+// loading adds the source to an error that does not start with it.
+func loading(source string, err error) error {
+	if strings.HasPrefix(err.Error(), source+": ") || strings.HasPrefix(err.Error(), source+" ") {
+		return err
+	}
+	return fmt.Errorf("loading %s: %w", source, err)
 }
 
 func (m *Model) load(ctx context.Context, device *hal.Device, source string, options LoadOptions) error {

@@ -29,7 +29,7 @@ func newApplyCommand(choice *deviceChoice) *cobra.Command {
 				err = save(flags.trace, func(w io.Writer) error { return writeTrace(w, report.Spans) })
 			}
 			if err == nil {
-				err = save(args[1], func(w io.Writer) error { return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{out}, nil) })
+				err = saveTensor(args[1], out)
 			}
 			if err == nil && flags.profile {
 				err = printProfile(command.OutOrStdout(), report, out.Shape)
@@ -61,6 +61,10 @@ func applyFile(command *cobra.Command, choice *deviceChoice, flags chainFlags, p
 		return out, report, fmt.Errorf("%s: %w", path, err)
 	}
 	return out, j.report, nil
+}
+
+func saveTensor(path string, tensor checkpoint.Tensor) error {
+	return save(path, func(w io.Writer) error { return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{tensor}, nil) })
 }
 
 // save is writeAtomically with the path in its error.

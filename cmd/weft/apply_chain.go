@@ -53,7 +53,9 @@ func chainInput(j *job, stack string, config checkpoint.StackConfig) (x []float3
 	if stored, err := j.file.Tensor("angles"); err == nil && !slices.Equal(stored.Shape, []int{tokens.size, 0}) {
 		input.Angles, _ = j.floats("angles", tokens, axis{"pairs", config.Pairs})
 	}
+	tabled := stack == "dit" || stack == "refiner"
 	if j.file.Has("idx") {
+		j.require(tabled, `tensor "idx" is given, and the stack %q has no tables`, stack)
 		index, err := j.sized("idx", checkpoint.U32, tokens).Uint32s()
 		j.fail(err)
 		input.Index = index
@@ -62,7 +64,7 @@ func chainInput(j *job, stack string, config checkpoint.StackConfig) (x []float3
 	case !j.file.Has("mods"):
 	case stack == "moss":
 		input.Modulation, _ = j.floats("mods", chunks, width)
-	case stack == "dit" || stack == "refiner":
+	case tabled:
 		if tables, _ := j.floats("mods", axis{"blocks", config.Layers}, axis{name: "m"}, chunks, width); j.err == nil {
 			input.Tables = slices.Collect(slices.Chunk(tables, len(tables)/config.Layers))
 		}

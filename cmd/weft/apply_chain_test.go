@@ -9,9 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/weft/weft/checkpoint"
-	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/reference"
-	"github.com/weft/weft/internal/testdevice"
 )
 
 // applied returns the output of a file, which must be within a chain's tolerance, and what was printed.
@@ -28,27 +26,18 @@ func chainVector(stack string) string {
 	return filepath.Join(testdata, "vectors", "chain_"+stack+".safetensors")
 }
 
+// TestApplyVectors runs these on every backend, and package chain compares the placements there.
 func TestApplyChainGivesTheSameBitsInEachPlacement(t *testing.T) {
-	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		t.Parallel()
-		backend := "--backend=" + device.Info().Backend
-		for _, stack := range []string{"dit", "moss", "te", "vvae"} {
-			t.Run(stack, func(t *testing.T) {
-				resident, _ := applied(t, chainVector(stack), backend, "--placement=resident")
-				streamed, profile := applied(t, chainVector(stack), backend, "--placement=streamed", "--profile")
-				assert.Equal(t, resident, streamed)
-				assert.Contains(t, profile, "2 streamed")
-
-				if !device.Capabilities().MapsFiles {
-					fails(t, "map", "apply", backend, "--placement=mapped", chainVector(stack), filepath.Join(t.TempDir(), "out"))
-					return
-				}
-				mapped, profile := applied(t, chainVector(stack), backend, "--placement=mapped", "--profile")
-				assert.Equal(t, resident, mapped)
-				assert.Contains(t, profile, "2 mapped")
-			})
-		}
-	})
+	for _, stack := range []string{"dit", "moss", "te", "vvae"} {
+		t.Run(stack, func(t *testing.T) {
+			want, _ := applied(t, chainVector(stack), "--backend=cpu")
+			for _, placement := range []string{"resident", "mapped", "streamed"} {
+				got, profile := applied(t, chainVector(stack), "--backend=cpu", "--placement="+placement, "--profile")
+				assert.Equal(t, want, got, placement)
+				assert.Contains(t, profile, "2 "+placement)
+			}
+		})
+	}
 }
 
 func TestApplyChainWithoutModulationOrAngles(t *testing.T) {
@@ -101,6 +90,7 @@ func TestApplyChainRefusesBadInput(t *testing.T) {
 		{"moss", remove("mods"), `Modulation is the tensor "mods"`},
 		{"moss", reshape("mods", 3, 512), `tensor "mods" is [3 512]`},
 		{"moss", zeros("angles", 19, 48), "with 64 on axis 1"},
+		{"moss", zeros("idx", 19, 1), `tensor "idx" is given, and the stack "moss" has no tables`},
 		{"te", remove("angles"), `Angles is the tensor "angles"`},
 		{"te", zeros("mods", 6, 256), `tensor "mods" is given, and the stack "te" is not modulated`},
 		{"vvae", reshape("x", 22, 256), "must be F32 [groups, n, H]"},

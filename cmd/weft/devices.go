@@ -94,7 +94,7 @@ func printField(w io.Writer, name string, lines ...string) {
 func printCapabilities(w io.Writer, caps hal.Capabilities) {
 	limits := caps.Limits
 	printField(w, "features", describeFeatures(caps))
-	printField(w, "memory", describeBytes(limits.MemoryBytes))
+	printField(w, "memory", describeBytesIfKnown(limits.MemoryBytes))
 	if !caps.WGSL {
 		return
 	}
@@ -131,17 +131,6 @@ func describeFeatures(caps hal.Capabilities) string {
 }
 
 func describeSize(size [3]int) string { return fmt.Sprintf("%d×%d×%d", size[0], size[1], size[2]) }
-
-func describeBytes(bytes int) string {
-	if bytes == 0 {
-		return "unknown"
-	}
-	amount, units := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
-	for amount >= 1024 {
-		amount, units = amount/1024, units[1:]
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + " " + units[0]
-}
 
 // describeLayout gives the step of each bit of a lane and of an element, from the lowest: r4 is four rows, and c2 two columns.
 func describeLayout(layout driver.FragmentLayout) string {

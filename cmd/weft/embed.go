@@ -73,7 +73,7 @@ func (f *embedFlags) run(command *cobra.Command, choice *deviceChoice, args []st
 		return printEmbeddings(command.OutOrStdout(), vectors)
 	}
 	tensor := checkpoint.Float32Tensor("embeddings", []int{len(vectors), len(vectors[0])}, slices.Concat(vectors...))
-	return save(f.output, func(w io.Writer) error { return checkpoint.WriteSafetensors(w, []checkpoint.Tensor{tensor}, nil) })
+	return saveTensor(f.output, tensor)
 }
 
 // texts returns the arguments, or else the lines of the input.

@@ -38,7 +38,7 @@ func newGenerateCommand(choice *deviceChoice) *cobra.Command {
 		RunE:    func(command *cobra.Command, args []string) error { return f.run(command, choice, args[0]) },
 	}
 	flags := command.Flags()
-	flags.StringVar(&f.model, "model", "Qwen/Qwen3-0.6B", "a folder, or a `name` on the Hugging Face hub")
+	flags.StringVar(&f.model, "model", "Qwen/Qwen3-0.6B", "a folder, a CMF file, or a `name` on the Hugging Face hub")
 	f.addQuantize(command)
 	flags.StringVar(&f.system, "system", "", "a system `message`")
 	flags.BoolVar(&f.raw, "raw", false, "continue the prompt as it is, without the chat template")

@@ -41,9 +41,6 @@ type inspectedTensor struct {
 	Bytes int              `json:"bytes"`
 }
 
-// stackConfigSuffix follows a stack's prefix in the name of the tensor that holds its config.
-const stackConfigSuffix = ".config_json"
-
 func newInspectCommand() *cobra.Command {
 	var verify, asJSON bool
 	command := &cobra.Command{
@@ -99,7 +96,7 @@ func verifyHashes(ctx context.Context, files *checkpoint.Checkpoint) (verdict st
 func inspect(files *checkpoint.Checkpoint) (inspection, error) {
 	info := files.Info()
 	found := inspection{
-		Format: info.Format, Architecture: info.Architecture, Skill: info.Skill, Files: info.Files,
+		Format: info.Format, Architecture: info.Architecture, Stacks: info.Stacks, Skill: info.Skill, Files: info.Files,
 		DTypes: map[checkpoint.DType]amount{}, Tensors: []inspectedTensor{},
 	}
 	for _, name := range files.Names() {
@@ -110,9 +107,6 @@ func inspect(files *checkpoint.Checkpoint) (inspection, error) {
 		size := amount{Parameters: countParameters(files, tensor), Bytes: len(tensor.Data)}
 		found.amount, found.DTypes[tensor.DType] = found.plus(size), found.DTypes[tensor.DType].plus(size)
 		found.Tensors = append(found.Tensors, inspectedTensor{Name: name, DType: tensor.DType, Shape: tensor.Shape, Bytes: size.Bytes})
-		if stack, isConfig := strings.CutSuffix(name, stackConfigSuffix); isConfig {
-			found.Stacks = append(found.Stacks, stack)
-		}
 	}
 	if found.Architecture != "" && found.Stacks == nil {
 		if _, err := files.Config(); err != nil {
@@ -124,7 +118,7 @@ func inspect(files *checkpoint.Checkpoint) (inspection, error) {
 
 // countParameters leaves out configs, and counts what MLX packs into three tensors as the weights that they hold.
 func countParameters(files *checkpoint.Checkpoint, tensor checkpoint.Tensor) int {
-	if strings.HasSuffix(tensor.Name, stackConfigSuffix) {
+	if strings.HasSuffix(tensor.Name, "config_json") {
 		return 0
 	}
 	for _, part := range []string{".weight", ".scales", ".biases"} {

@@ -47,17 +47,11 @@ func (found inspection) print(w io.Writer) error {
 
 // describeSizes gives the whole, and then each dtype's share, from the largest.
 func (found inspection) describeSizes() []string {
-	describe := func(bytes int) string {
-		if bytes == 0 {
-			return "0 B"
-		}
-		return describeBytes(bytes)
-	}
 	dtypes := slices.Sorted(maps.Keys(found.DTypes))
 	slices.SortStableFunc(dtypes, func(a, b checkpoint.DType) int { return cmp.Compare(found.DTypes[b].Bytes, found.DTypes[a].Bytes) })
-	lines := []string{describe(found.Bytes)}
+	lines := []string{describeBytes(found.Bytes)}
 	for _, dtype := range dtypes {
-		lines = append(lines, fmt.Sprintf("%s of %s", describe(found.DTypes[dtype].Bytes), dtype))
+		lines = append(lines, fmt.Sprintf("%s of %s", describeBytes(found.DTypes[dtype].Bytes), dtype))
 	}
 	return lines
 }

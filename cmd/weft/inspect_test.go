@@ -37,7 +37,6 @@ dit.fc.weight    q2tp   [64 128]  2496
 format      cmf
 files       `+paths[0]+`
             `+paths[1]+`
-stacks      dit
 tensors     3
 parameters  8195
 size        2.5 KiB
@@ -46,6 +45,13 @@ size        2.5 KiB
             2 B of U8
 hashes      verified
 `, succeeds(t, "inspect", "--verify", "--backend", "none is opened", paths[1]).stdout)
+}
+
+func TestInspectListsTheStacksThatApplyTakes(t *testing.T) {
+	for _, stack := range []string{"refiner", "te"} {
+		assert.Equal(t, []string{stack}, inspectJSON(t, testdata+"/chains/"+stack+".cmf").Stacks)
+	}
+	assert.Regexp(t, `\nstacks +te\n`, succeeds(t, "inspect", testdata+"/chains/te.cmf").stdout)
 }
 
 func TestInspectPrintsJSON(t *testing.T) {

@@ -1,5 +1,5 @@
-// Command weft lists, checks and times a machine's devices, runs a language
-// model, and applies one kernel to the tensors of a file. docs/command.md is its manual.
+// Command weft lists, checks and times a machine's devices, inspects and runs
+// models, and applies a kernel or a chain to the tensors of a file. docs/command.md is its manual.
 package main
 
 import (

@@ -47,7 +47,7 @@ const largeFile = 32 << 20
 func (p *downloadProgress) start(file string, total int64) {
 	p.file, p.printed = file, 0
 	if !p.terminal || total <= 0 {
-		fmt.Fprintf(p.w, "downloading %s (%s)\n", file, describeBytes(int(total)))
+		fmt.Fprintf(p.w, "downloading %s (%s)\n", file, describeBytesIfKnown(int(total)))
 		return
 	}
 	p.bar = progressbar.NewOptions64(total,

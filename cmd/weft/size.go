@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -31,3 +32,19 @@ func (s *byteSize) Set(text string) error {
 func (s *byteSize) String() string { return strconv.Itoa(int(*s)) }
 
 func (s *byteSize) Type() string { return "size" }
+
+func describeBytes(bytes int) string {
+	amount, units := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	for amount >= 1024 {
+		amount, units = amount/1024, units[1:]
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + " " + units[0]
+}
+
+// describeBytesIfKnown takes 0 for a size that was not reported.
+func describeBytesIfKnown(bytes int) string {
+	if bytes == 0 {
+		return "unknown"
+	}
+	return describeBytes(bytes)
+}

@@ -23,7 +23,7 @@ func printProfile(w io.Writer, report chain.Report, shape []int) error {
 		memory.Resident+memory.Mapped+memory.Streamed, memory.Resident, memory.Mapped, memory.Streamed)
 	fmt.Fprintf(&text, "wall time: %.3f ms, and %.3f ms with set-up and transfers\n", milliseconds(report.Compute), milliseconds(report.Total))
 	fmt.Fprintf(&text, "memory: arena %s, weights %s, staging %s\n",
-		describeUse(memory.Arena), describeUse(memory.Weights), describeUse(memory.Staging))
+		describeBytes(memory.Arena), describeBytes(memory.Weights), describeBytes(memory.Staging))
 	fmt.Fprintf(&text, "guards: %s, at attempt %d\n", describeGuards(report.Guards), report.Attempts)
 
 	timings, total := report.Timings(), hal.Timing{Label: "total"}
@@ -46,14 +46,6 @@ func printProfile(w io.Writer, report chain.Report, shape []int) error {
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-// describeUse is describeBytes where 0 does not stand for unknown.
-func describeUse(bytes int) string {
-	if bytes == 0 {
-		return "0 B"
-	}
-	return describeBytes(bytes)
-}
 
 // traceEvent is a complete event of Chrome's trace format, with times in microseconds.
 // A viewer nests the events of one thread by their times.
