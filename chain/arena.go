@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/hal"
-	"github.com/weft/weft/kernels"
 )
 
 // keptPasses bounds the recordings that an arena keeps for replay. Guidance alternates between two or three shapes.
@@ -19,16 +18,16 @@ type arenaSize struct {
 
 // arena holds a chain's activations, and the passes that are recorded on them.
 type arena struct {
-	arenaSize
-	memory *hal.Arena
-	flat   ports
-	passes []*pass // the latest last
+	memory  *hal.Arena
+	lengths portLengths
+	flat    ports
+	passes  []*pass // the latest last
 }
 
 // pass is the recorded work for one shape.
 type pass struct {
 	shape       shape
-	guards      Guards
+	guards      guardTable
 	ports       ports
 	submissions []*submission
 	peaks       peaks // the last submission fills them
@@ -54,33 +53,36 @@ func (c *Chain) measure(s shape, least portLengths) (arenaSize, error) {
 
 // record records a pass from a list on.
 func (c *Chain) record(cmd *hal.Commands, cuts *schedule, p *pass) error {
-	x, slots, last := p.ports[streamPort], p.ports[peaksPort], peakCount(c.stack)-1
+	x := p.ports[streamPort]
+	p.peaks = make(peaks, peakCount(c.stack))
 	r := recorder{
 		cmd: cmd, schedule: cuts, sequences: p.shape.sequences, skip: p.shape.skip,
 		angles: p.ports[anglesPort], modulation: p.ports[modulationPort], index: p.ports[indexPort],
-		guards: p.guards, peaks: slots.Slice(0, 0, last).Reshape(len(c.stack), int(sites)),
+		guards: p.guards, peaks: p.ports[peaksPort],
 	}
 	r.wholeStack(c.stack, x)
-	kernels.Amax(r.begin("amax", 0), slots.Slice(0, last, last+1), x)
-	p.peaks = make(peaks, slots.Len())
-	hal.Download(r.cmd, p.peaks, slots)
+	r.amax(len(p.peaks)-1, x)
+	hal.Download(r.cmd, p.peaks, r.peaks)
 	return r.err()
 }
 
 // allocate gives an empty arena its ports. The rest comes with its first pass.
-func (a *arena) allocate(device *hal.Device, size arenaSize) error {
-	a.arenaSize, a.memory = size, device.NewArena()
+func (a *arena) allocate(device *hal.Device, lengths portLengths) error {
+	a.lengths, a.memory = lengths, device.NewArena()
 	cmd := a.memory.Commands()
 	defer cmd.Close()
-	a.flat = size.ports.allocate(cmd)
+	a.flat = lengths.allocate(cmd)
 	return cmd.Err()
 }
 
-func (a *arena) holds(size arenaSize) bool { return size.ports == a.ports && size.bytes <= a.bytes }
+// suits reports whether the arena is large enough in all. It still grows if its buffers are of the wrong sizes.
+func (a *arena) suits(size arenaSize) bool {
+	return size.ports == a.lengths && size.bytes <= a.memory.Bytes()
+}
 
 // find returns the pass that was recorded for a shape, or nil.
-func (a *arena) find(s shape, guards Guards) *pass {
-	i := slices.IndexFunc(a.passes, func(p *pass) bool { return p.shape.equal(s) && p.guards == guards })
+func (a *arena) find(s shape, guards guardTable) *pass {
+	i := slices.IndexFunc(a.passes, func(p *pass) bool { return p.shape.equal(s) && p.guards.equal(guards) })
 	if i < 0 {
 		return nil
 	}
@@ -90,7 +92,7 @@ func (a *arena) find(s shape, guards Guards) *pass {
 }
 
 // recordInArena records a new pass and keeps it. After an error the arena is good only for closing.
-func (c *Chain) recordInArena(s shape, guards Guards) (*pass, error) {
+func (c *Chain) recordInArena(s shape, guards guardTable) (*pass, error) {
 	a := &c.arena
 	if len(a.passes) == keptPasses {
 		a.passes[0].close()

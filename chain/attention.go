@@ -35,6 +35,16 @@ func (a Attention) check(width int) error {
 	)
 }
 
+func (a Attention) clone() Mixer {
+	if a.QNorm != nil {
+		a.QNorm = new(*a.QNorm)
+	}
+	if a.KNorm != nil {
+		a.KNorm = new(*a.KNorm)
+	}
+	return a
+}
+
 func (a Attention) projections() []Linear { return []Linear{a.QKV, a.Out} }
 
 func (a Attention) maxPairs() int { return a.HeadWidth / 2 }
@@ -57,13 +67,13 @@ func (a Attention) mix(r *recorder, out, in hal.Tensor, cache memory) {
 	panel := r.cmd.Scratch(r.activations(), rows, a.QKV.Weights.Rows())
 	mixed := r.cmd.Scratch(r.activations(), rows, a.Heads, a.HeadWidth)
 	defer r.recycle(panel, mixed)
-	if r.guarded() {
+	if r.inChain() {
 		a.attendInPanel(r, mixed, panel, in)
 	} else {
 		a.attendInCache(r, mixed, panel, in, cache)
 	}
 	r.watch(attentionOut, mixed)
-	a.Out.apply(r, out, mixed.Reshape(rows, a.Heads*a.HeadWidth), 1/r.guards.shrink(attentionOut))
+	a.Out.apply(r, out, mixed.Reshape(rows, a.Heads*a.HeadWidth), 1/r.shrink(attentionOut))
 }
 
 // split returns the heads in a tensor whose last axis holds QKV's outputs.
@@ -104,8 +114,8 @@ func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache
 
 // attendInPanel leaves q, k and v where the projection wrote them, in F16 and shrunk by their guard.
 func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
-	shrink := r.guards.shrink(qkv)
-	Linear{Weights: a.QKV.Weights}.apply(r, panel, in, shrink/r.guards.shrink(attentionIn))
+	shrink := r.shrink(qkv)
+	Linear{Weights: a.QKV.Weights}.apply(r, panel, in, shrink/r.shrink(attentionIn))
 	r.watch(qkv, panel)
 
 	tokens := in.Dim(0) / r.sequences
@@ -116,12 +126,22 @@ func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 	options.QNorm, qFactor = onShrunk(a.QNorm, shrink)
 	options.KNorm, kFactor = onShrunk(a.KNorm, shrink)
 	kernels.RotateQKV(r.begin("rotate", 0), q, k, v, options)
-	if a.KNorm == nil {
-		// Its bias or a turn can take a key past the range, and a score of −∞ would hide that.
-		r.watch(qkv, k)
+	// A bias, a norm's weight or a turn can take a head past the range.
+	r.watch(siteAfter(a.QNorm), q)
+	r.watch(siteAfter(a.KNorm), k)
+	if !options.VBias.IsZero() {
+		r.watch(qkv, v)
 	}
 	scale := 1 / (qFactor * kFactor * float32(math.Sqrt(float64(a.HeadWidth))))
 	a.attendInPieces(r, mixed.Reshape(q.Shape()...), q, k, v, scale)
+}
+
+// siteAfter returns the site of heads that have been through a norm, if there is one.
+func siteAfter(norm *kernels.NormOptions) site {
+	if norm == nil {
+		return qkv
+	}
+	return normedHeads
 }
 
 // onShrunk adapts a norm to heads that were stored with a factor, and returns the factor that is left after it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/weights"
 	"github.com/weft/weft/kernels"
 )
 
@@ -48,7 +49,7 @@ func (b Block) projections(h half) []Linear {
 }
 
 func (b Block) check(width int) error {
-	if b.Mixer == nil {
+	if b.Mixer == nil || b.Mixer == (*Attention)(nil) {
 		return errs.Invalid("there is no Mixer")
 	}
 	return cmp.Or(
@@ -82,6 +83,8 @@ func checkVector(name string, t hal.Tensor, length int) error {
 type Mixer interface {
 	// check reports what makes the description unusable on a stream of some width.
 	check(width int) error
+	// clone returns a copy that shares only tensors and weights.
+	clone() Mixer
 	projections() []Linear
 	// maxPairs returns the most angles that a token can have.
 	maxPairs() int
@@ -107,6 +110,8 @@ type Linear struct {
 	Bias    hal.Tensor // F32; optional
 }
 
+func (l Linear) matrix() *weights.Matrix { return (*weights.Matrix)(l.Weights) }
+
 func (l Linear) check(name string, rows, cols int) error {
 	if w := l.Weights; w.Rows() != rows || w.Cols() != cols || rows == 0 {
 		return errs.Invalid("%s has %d rows and %d columns, and the block needs %d and %d", name, w.Rows(), w.Cols(), rows, cols)
@@ -122,6 +127,9 @@ func (l Linear) apply(r *recorder, y, x hal.Tensor, multiplier float32) {
 	options := kernels.MatMulOptions{Multiplier: multiplier, Bias: l.Bias, Precise: true}
 	for from, to := range pieces(x.Dim(0), r.pieceRows(x.Dim(0), l.work())) {
 		cmd := r.begin("matmul", float64(to-from)*l.work())
+		if r.inChain() {
+			l.matrix().Admit(cmd)
+		}
 		kernels.MatMul(cmd, y.Slice(0, from, to), x.Slice(0, from, to), l.Weights, options)
 	}
 }

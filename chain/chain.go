@@ -1,9 +1,10 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/weft/weft/hal"
@@ -23,13 +24,13 @@ type Chain struct {
 	// turn is a lock that a context can stop waiting for. It guards the rest.
 	turn    chan struct{}
 	closed  bool
-	guards  Guards
+	guards  guardTable
 	weights placer
 	arena   arena
 }
 
 // New returns a chain for a stack. It allocates nothing on the device, but
-// refuses a stack that could not run a single row within the device's budget.
+// refuses a stack that could not run a single row even with the device's whole budget.
 //
 // If the stack's weights came from kernels.PlanWeights, the chain places them when it first runs,
 // and again when a larger input needs their room. They can serve one open chain.
@@ -43,18 +44,16 @@ func New(device *hal.Device, stack Stack, options Options) (*Chain, error) {
 	if err := stack.check(); err != nil {
 		return nil, err
 	}
-	c := &Chain{device: device, stack: slices.Clone(stack), work: options.SubmissionWork, turn: make(chan struct{}, 1), guards: DefaultGuards()}
-	if c.work == 0 {
-		c.work = submissionWork(device)
-	}
-	if options.Guards != nil {
-		c.guards = *options.Guards
+	c := &Chain{
+		device: device, stack: stack.clone(), turn: make(chan struct{}, 1),
+		work:   cmp.Or(options.SubmissionWork, submissionWork(device)),
+		guards: newGuardTable(stack, *cmp.Or(options.Guards, new(DefaultGuards()))),
 	}
 	var err error
 	if c.weights, err = newPlacer(stack, options.Placement); err != nil {
 		return nil, err
 	}
-	if _, err := c.plan(shape{sequences: 1, tokens: 1}, portLengths{}); err != nil {
+	if _, err := c.plan(shape{sequences: 1, tokens: 1}, portLengths{}, c.budget()); err != nil {
 		c.weights.close()
 		return nil, err
 	}
@@ -72,8 +71,8 @@ func (c *Chain) Width() int {
 // Run replaces x, [rows, Width], with what the blocks make of it. After any error x is as it was.
 //
 // The work goes out in short submissions, and ctx cancels it between them. A shape that
-// ran lately is replayed without being recorded again. If activations overflow F16, Run widens their
-// guard and starts over. An input too large for the budget is refused before anything is allocated.
+// ran lately is replayed without being recorded again. If activations overflow F16, or are too faint for it,
+// Run changes their guard and starts over. An input too large for the budget is refused before anything is allocated.
 func (c *Chain) Run(ctx context.Context, x []float32, input Input) (Report, error) {
 	if err := c.lock(ctx); err != nil {
 		return Report{}, err
@@ -105,41 +104,48 @@ type job struct {
 	checkInput func() error // says whether the input is to blame for a result that is not finite
 }
 
-// run repeats a job with wider guards until its result is finite.
+// maxAttempts is well past the 15 that take every guard from 0 to its widest.
+const maxAttempts = 40
+
+// run repeats a job until its guards suit its activations.
 func (c *Chain) run(ctx context.Context, j job) (Report, error) {
-	start := time.Now()
-	for attempt, guards := 1, c.guards; ; attempt++ {
+	start, guards := time.Now(), c.guards
+	for attempt := 1; attempt <= maxAttempts; attempt++ {
 		p, report, err := c.attempt(ctx, j, guards)
 		if err != nil {
 			return Report{}, err
 		}
-		if p.peaks.finite() {
-			if err := c.transfer(ctx, func(cmd *hal.Commands) { j.download(cmd, p.ports[streamPort]) }); err != nil {
+		if !p.peaks.finite() {
+			if attempt == 1 && j.checkInput != nil {
+				if err := j.checkInput(); err != nil {
+					return Report{}, err
+				}
+			}
+			if guards, err = guards.widened(c.stack, p.peaks); err != nil {
 				return Report{}, err
 			}
-			c.guards = guards
-			report.Attempts, report.Peaks, report.Total = attempt, p.peaks.report(c.stack, guards), time.Since(start)
-			return report, nil
+			continue
 		}
-		if attempt == 1 && j.checkInput != nil {
-			err = j.checkInput()
+		if guards = guards.narrowed(p.peaks, j.shape.skip); !guards.equal(p.guards) {
+			continue
 		}
-		if err == nil {
-			guards, err = p.peaks.widened(guards)
-		}
-		if err != nil {
+		if err := c.transfer(ctx, func(cmd *hal.Commands) { j.download(cmd, p.ports[streamPort]) }); err != nil {
 			return Report{}, err
 		}
+		c.guards = guards
+		report.Attempts, report.Peaks, report.Total = attempt, p.peaks.report(guards), time.Since(start)
+		return report, nil
 	}
+	return Report{}, fmt.Errorf("%w: %d attempts found no guards that suit the activations", ErrNotFinite, maxAttempts)
 }
 
 // attempt runs a job up to its download.
-func (c *Chain) attempt(ctx context.Context, j job, guards Guards) (*pass, Report, error) {
+func (c *Chain) attempt(ctx context.Context, j job, guards guardTable) (*pass, Report, error) {
 	p, found, err := c.passFor(ctx, j.shape, guards)
 	if err != nil {
 		return nil, Report{}, err
 	}
-	report := Report{Guards: guards, Memory: c.held(), Submissions: len(p.submissions), Replayed: found}
+	report := Report{Guards: guards.Guards, Memory: c.held(), Submissions: len(p.submissions), Replayed: found}
 	if err := c.execute(ctx, j, p, &report); err != nil {
 		if !errors.Is(err, ctx.Err()) {
 			// The lists keep their failure, and what they wrote cannot be read.

@@ -54,9 +54,10 @@ func (d *Decoder) checkTokens(before int, tokens []int) error {
 }
 
 // pieceTokens returns how much of a long input goes into one submission. Pieces also bound the scratch memory.
+// Each reads all the weights, so an integrated GPU does not get the shorter ones of submissionWork.
 func (d *Decoder) pieceTokens() int {
 	const least, most = 16, 512
-	budget, perToken := submissionWork(d.Device), 0.0
+	budget, perToken := briefWork(d.Device), 0.0
 	for _, block := range d.Blocks {
 		perToken += block.MLP.work() // which is most of it
 	}

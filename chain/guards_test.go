@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/cases"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/quant"
 )
 
 // swollen returns a stack whose middle block has large activations.
@@ -132,4 +133,92 @@ func TestSituNeedsNoGuard(t *testing.T) {
 	r := newRig(t, onCPU(t), cases.MOSS(layers(2)), chain.Options{Guards: &chain.Guards{MLP: 14}})
 	_, report := r.checkRandom(1, someTokens)
 	assert.Equal(t, report.Peaks[4].True, report.Peaks[4].Stored)
+}
+
+func TestFaintActivationsKeepTheirPrecision(t *testing.T) {
+	const faint = 1.0 / (1 << 20)
+	for name, swell := range map[string]cases.Swell{
+		"norm": {Norm: faint}, "qkv": {QKV: faint}, "mlp": {MLP: faint}, "all": {Norm: faint, QKV: faint, MLP: faint},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachDesign(t, layers(1), func(t *testing.T, a cases.Architecture) {
+				a.Swell, a.Biased, a.Modulation, a.Formats = swell, false, 0, []quant.Format{quant.F32}
+				r := newRig(t, onCPU(t), a, chain.Options{})
+				_, report := r.checkRandom(1, 5)
+				assert.Equal(t, chain.DefaultGuards(), report.Guards)
+				_, report = r.checkRandom(1, 5)
+				assert.True(t, report.Replayed && report.Attempts == 1, "what was narrowed is remembered")
+			})
+		})
+	}
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		a := cases.DiT(layers(1))
+		a.Swell = cases.Swell{QKV: faint, MLP: faint}
+		newRig(t, device, a, chain.Options{}).checkRandom(1, someTokens)
+	})
+}
+
+func TestAWidenedGuardSparesOtherBlocksAndLaterInputs(t *testing.T) {
+	a := cases.MOSS(layers(2))
+	a.Swell, a.Formats = cases.Swell{Block: 1, QKV: 1.0 / 256}, []quant.Format{quant.F32}
+	r := newRig(t, onCPU(t), a, chain.Options{})
+	x, input := r.stack.Input(1, 5)
+	outlier := input
+	outlier.Modulation = slices.Clone(input.Modulation)
+	outlier.Modulation[r.chain.Width()] = 3e8
+	_, report := r.run(x, outlier)
+	require.GreaterOrEqual(t, report.Guards.QKV, 12)
+	r.check(x, input)
+}
+
+func TestZerosLeaveNoGuardTooNarrow(t *testing.T) {
+	r := newRig(t, onCPU(t), cases.Encoder(layers(4)), chain.Options{})
+	x, input := r.stack.Input(1, 5)
+	zeros := make([]float32, len(x))
+	got, _ := r.run(zeros, input)
+	assert.Equal(t, zeros, got)
+	_, report := r.check(x, input)
+	assert.Equal(t, chain.DefaultGuards(), report.Guards)
+	assert.Equal(t, 2, report.Attempts)
+}
+
+// A lone token's result does not depend on q and k, unless their score is −∞.
+func TestAnOverflowOfQOrKIsSeen(t *testing.T) {
+	device, a := onCPU(t), cases.DiT(cases.Dimensions{Layers: 1, Width: 32, MLPWidth: 32, Heads: 1, KeyHeads: 1, HeadWidth: 32})
+	a.Pairs = 0
+	spiked := func(length, at int) hal.Tensor {
+		values := make([]float32, length)
+		values[at] = 1e6
+		spike, err := hal.FromSlice(t.Context(), device, hal.F32, values, length)
+		require.NoError(t, err)
+		t.Cleanup(func() { spike.Close() })
+		return spike
+	}
+	for name, spoil := range map[string]func(*chain.Attention){
+		"q's bias": func(m *chain.Attention) { m.QNorm, m.QKV.Bias = nil, spiked(96, 0) },
+		"k's bias": func(m *chain.Attention) { m.KNorm, m.QKV.Bias = nil, spiked(96, 32) },
+		"q's norm": func(m *chain.Attention) { m.QNorm.Weight = spiked(32, 0) },
+		"k's norm": func(m *chain.Attention) { m.KNorm.Weight = spiked(32, 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			for round := range 8 {
+				stack := newStack(t, device, a, nil)
+				attention := stack.Blocks[0].Mixer.(chain.Attention)
+				spoil(&attention)
+				stack.Blocks[0].Mixer = attention
+				x, input := stack.Input(1, 1)
+				for range round {
+					x, input = stack.Input(1, 1)
+				}
+				got := slices.Clone(x)
+				if _, err := rigOf(t, device, stack, chain.Options{}).chain.Run(t.Context(), got, input); err != nil {
+					require.ErrorIs(t, err, chain.ErrNotFinite)
+					require.Contains(t, name, "norm", "a wider guard holds a bias")
+					require.ErrorContains(t, err, "QNorm or KNorm")
+				} else {
+					require.Less(t, cases.ChainError(got, x, stack.Want(x, input)), tolerance)
+				}
+			}
+		})
+	}
 }

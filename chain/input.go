@@ -29,7 +29,7 @@ type Input struct {
 	Skip []int
 
 	// Progress is called each time a submission has ended, and must not use the chain.
-	// After an overflow the count starts again.
+	// The count starts again with each of Report.Attempts.
 	Progress func(done, total int)
 	// Profile runs the operations one at a time, for Report.Spans.
 	Profile bool

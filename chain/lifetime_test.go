@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/hal/haltest"
 	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/kernels"
 )
 
 // eachPlacement runs a subtest on a small chain in each placement, on a device of its own.
@@ -161,5 +162,46 @@ func TestRunReleaseAndCloseSideBySide(t *testing.T) {
 		assert.NoError(t, r.chain.Close())
 		running.Wait()
 		assert.Equal(t, used, device.Memory().Used)
+	})
+}
+
+// The memory that a streamed matrix points into holds whichever block ran last.
+func TestOnlyTheirChainReadsPlannedWeights(t *testing.T) {
+	eachPlacement(t, func(r rig, device *hal.Device, _ *watchedDriver) {
+		r.checkRandom(1, 3)
+		for _, use := range []func(cmd *hal.Commands, x hal.Tensor){
+			func(cmd *hal.Commands, x hal.Tensor) { r.stack.Blocks.Record(cmd, x, chain.Pass{}) },
+			func(cmd *hal.Commands, x hal.Tensor) {
+				kernels.MatMul(cmd, cmd.Scratch(hal.F32, x.Shape()...), x, r.stack.Blocks[0].MLP.Down.Weights, kernels.MatMulOptions{})
+			},
+		} {
+			cmd := device.Commands()
+			use(cmd, cmd.Scratch(hal.F32, 3, r.chain.Width()))
+			assert.ErrorIs(r.t, cmd.Err(), hal.ErrInvalid)
+			cmd.Close()
+		}
+	})
+}
+
+func TestAChainKeepsTheDescriptionThatItChecked(t *testing.T) {
+	stack := newStack(t, onCPU(t), cases.DiT(layers(1)), nil)
+	attention := stack.Blocks[0].Mixer.(chain.Attention)
+	stack.Blocks[0].Mixer = &attention
+	r := rigOf(t, onCPU(t), stack, chain.Options{})
+	attention.QNorm.Scale, attention.KNorm.Scale, attention.Causal = 3, 3, true
+	r.checkRandom(1, 5)
+
+	stack.Blocks[0].Mixer = (*chain.Attention)(nil)
+	_, err := chain.New(onCPU(t), stack.Blocks, chain.Options{})
+	assert.ErrorContains(t, err, "Mixer")
+}
+
+func TestAPanicInProgressLeavesTheChainUsable(t *testing.T) {
+	eachPlacement(t, func(r rig, _ *hal.Device, _ *watchedDriver) {
+		x, input := r.stack.Input(1, 3)
+		input.Progress = func(int, int) { panic("in Progress") }
+		assert.Panics(r.t, func() { r.run(x, input) })
+		requireNoGoroutines(r.t)
+		r.checkRandom(1, 3)
 	})
 }

@@ -23,14 +23,6 @@ func (m MLP) check(width int) error {
 
 func (m MLP) work() float64 { return m.GateUp.work() + m.Down.work() }
 
-// shrink returns the factor that the hidden values are stored with. Situ is bounded, and needs none.
-func (m MLP) shrink(guards Guards) float32 {
-	if m.Situ {
-		return 1
-	}
-	return guards.shrink(mlpMid)
-}
-
 // apply takes each piece of the rows all the way through, so that the widest tensor of a block holds only a piece.
 func (m MLP) apply(r *recorder, out, in hal.Tensor) {
 	width := m.Down.Weights.Cols()
@@ -39,10 +31,10 @@ func (m MLP) apply(r *recorder, out, in hal.Tensor) {
 	gateUp, hidden := r.cmd.Scratch(hal.F32, rows, 2*width), r.cmd.Scratch(r.activations(), rows, width)
 	defer r.recycle(gateUp, hidden)
 
-	shrink := m.shrink(r.guards)
+	shrink := r.shrink(mlpMid)
 	for from, to := range pieces(in.Dim(0), rows) {
 		gateUp, hidden := gateUp.Slice(0, 0, to-from), hidden.Slice(0, 0, to-from)
-		m.GateUp.apply(r, gateUp, in.Slice(0, from, to), 1/r.guards.shrink(mlpIn))
+		m.GateUp.apply(r, gateUp, in.Slice(0, from, to), 1/r.shrink(mlpIn))
 		m.activate(r, hidden, gateUp, kernels.SwiGLUOptions{Scale: shrink})
 		r.watch(mlpMid, hidden)
 		m.Down.apply(r, out.Slice(0, from, to), hidden, 1/shrink)

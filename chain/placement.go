@@ -37,7 +37,11 @@ func newPlacer(stack Stack, placement Placement) (placer, error) {
 	}
 	for i, block := range stack {
 		for h := range halves {
-			if err := p.claim(h, block.projections(h), stack.planned()); err != nil {
+			claimed, err := p.claim(block.projections(h), stack.planned())
+			if len(claimed) > 0 {
+				p.planned[h] = append(p.planned[h], claimed)
+			}
+			if err != nil {
 				p.close()
 				return p, fmt.Errorf("block %d: %w", i, err)
 			}
@@ -46,25 +50,22 @@ func newPlacer(stack Stack, placement Placement) (placer, error) {
 	return p, nil
 }
 
-func (p *placer) claim(h half, projections []Linear, planned bool) error {
-	var group []*weights.Matrix
-	if planned {
-		defer func() { p.planned[h] = append(p.planned[h], group) }()
-	}
+// claim returns the matrices that it has claimed, after an error too.
+func (p *placer) claim(projections []Linear, planned bool) (claimed []*weights.Matrix, err error) {
 	for _, projection := range projections {
-		switch m := (*weights.Matrix)(projection.Weights); {
+		switch m := projection.matrix(); {
 		case m.Planned() != planned:
-			return errs.Invalid("some weights of the stack came from kernels.PlanWeights, and others did not")
+			return claimed, errs.Invalid("some weights of the stack came from kernels.PlanWeights, and others did not")
 		case !planned:
 		case p.placement == Mapped && !m.Mappable():
-			return m.Map(context.Background()) // which tells why not
+			return claimed, m.CheckMappable()
 		case !m.Claim():
-			return errs.Invalid("planned weights are used twice, by this stack or by another open chain")
+			return claimed, errs.Invalid("planned weights are used twice, by this stack or by another open chain")
 		default:
-			group = append(group, m)
+			claimed = append(claimed, m)
 		}
 	}
-	return nil
+	return claimed, nil
 }
 
 func (p *placer) movable() bool { return len(p.planned[mixerHalf]) > 0 }
@@ -99,7 +100,7 @@ func (p *placer) memory(arenaBytes, kept int) Memory {
 }
 
 // keepable returns the fewest and the most blocks that the placement may keep.
-func (p *placer) keepable() (least, most int) {
+func (p *placer) keepable() (fewest, most int) {
 	switch {
 	case p.placement == Streamed:
 		return 0, 0

@@ -1,6 +1,7 @@
 package chain_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -171,4 +172,35 @@ func TestAnArenaPastTheLargestBufferIsRefused(t *testing.T) {
 	x, input := r.stack.Input(1, 1000)
 	assert.Contains(t, numbersIn(r.refuse(hal.ErrOutOfMemory, x, input)), largest)
 	assert.Equal(t, before, device.Memory())
+}
+
+func TestChainsTakeTurnsInOneBudget(t *testing.T) {
+	a := cases.MOSS(layers(3))
+	_, needed := resident(t, onCPU(t), a)
+	device := withBudget(t, "cpu", needed.Weights+2*needed.Arena)
+	first := newRig(t, device, a, chain.Options{})
+	first.checkRandom(1, someTokens)
+
+	second := newRig(t, device, a, chain.Options{Placement: chain.Resident})
+	x, input := second.stack.Input(1, 3)
+	_ = second.refuse(hal.ErrOutOfMemory, x, input)
+	_, report := first.checkRandom(1, someTokens)
+	assert.True(t, report.Replayed)
+
+	first.chain.Release()
+	second.check(x, input)
+}
+
+// An arena that is large enough in all can lack a buffer of the right size.
+func TestTheReportFollowsAnArenaThatGrows(t *testing.T) {
+	d := dice{rand.New(rand.NewPCG(5, 13))}
+	for range 10 {
+		device := withBudget(t, "cpu", 0)
+		r := newRig(t, device, d.architecture(), chain.Options{SubmissionWork: float64(d.size(1 << 22))})
+		before := device.Memory().Used
+		for range 12 {
+			_, report := r.run(r.stack.Input(d.size(3), d.size(100)))
+			require.Equal(t, device.Memory().Used-before, report.Memory.Arena+report.Memory.Weights)
+		}
+	}
 }

@@ -23,8 +23,8 @@ type recorder struct {
 	skip       []int
 	modulation hal.Tensor // F32 [6, width], or [blocks, entries, 6, width] with an index
 	index      hal.Tensor
-	guards     Guards
-	peaks      hal.Tensor // F32 [blocks, sites]
+	guards     guardTable
+	peaks      hal.Tensor // F32 [peakCount]
 	schedule   *schedule
 
 	block int // the one that is being recorded
@@ -61,7 +61,7 @@ func (r *recorder) blocks(s Stack, x hal.Tensor) (last residual) {
 func (r *recorder) enter(h half, normed, x hal.Tensor, previous residual, norm kernels.NormOptions) {
 	r.startHalf(h)
 	input := [halves]site{attentionIn, mlpIn}[h]
-	norm.Scale = cmp.Or(norm.Scale, 1) * r.guards.shrink(input)
+	norm.Scale = cmp.Or(norm.Scale, 1) * r.shrink(input)
 	r.add(normed, x, previous, kernels.RowOptions{Norm: norm, Shift: r.modulator(h, shiftChunk), Scale: r.modulator(h, scaleChunk)})
 	r.watch(input, normed)
 }
@@ -99,6 +99,31 @@ func (r *recorder) modulator(h half, chunk int) hal.Tensor {
 	}
 	table := r.modulation.Slice(0, r.block, r.block+1).Reshape(r.modulation.Dim(1), rowChunks*width)
 	return table.Slice(1, at*width, (at+1)*width)
+}
+
+// inChain reports whether the pass is a Chain's, which keeps its activations in F16 and watches their range.
+func (r *recorder) inChain() bool { return r.schedule != nil }
+
+func (r *recorder) activations() hal.DType {
+	if r.inChain() {
+		return hal.F16
+	}
+	return hal.F32
+}
+
+// shrink returns the factor that the current block stores a site's values with.
+func (r *recorder) shrink(s site) float32 { return r.guards.shrink(r.block, s) }
+
+// watch records the largest magnitude at a site of the current block. Looking only
+// at the result would not do: Situ and the softmax can turn an infinity into a wrong number.
+func (r *recorder) watch(s site, t hal.Tensor) {
+	if r.inChain() {
+		r.amax(s.in(r.block), t)
+	}
+}
+
+func (r *recorder) amax(peak int, t hal.Tensor) {
+	kernels.Amax(r.begin("amax", 0), r.peaks.Slice(0, peak, peak+1), t)
 }
 
 func (r *recorder) recycle(tensors ...hal.Tensor) {

@@ -8,9 +8,9 @@ import (
 
 // Report tells how a run went. Where there were several attempts, it describes the last.
 type Report struct {
-	// Attempts is 1, and one more for each overflow that widened a guard.
+	// Attempts is 1, and one more for each time that the guards had to change.
 	Attempts int
-	// Guards is what the last attempt ran with, and what the next run starts with.
+	// Guards is what the last attempt ran with, and what the next run starts with, but for blocks that have narrower ones.
 	Guards Guards
 	// Peaks holds the five sites where activations are F16, in the order in which a block reaches them.
 	Peaks []Peak

@@ -12,11 +12,18 @@ import (
 // submissionWork returns the multiply-adds that a slow device of this kind does well within a second.
 // That bounds the wait after a cancellation, and the time that a desktop's watchdog sees.
 func submissionWork(device *hal.Device) float64 {
+	const integratedWork = 0.1e12
+	if device.Info().Kind != driver.Discrete {
+		return min(briefWork(device), integratedWork)
+	}
+	return briefWork(device)
+}
+
+// briefWork returns the multiply-adds that the CPU, or a slow discrete GPU with such capabilities, does well within a second.
+func briefWork(device *hal.Device) float64 {
 	switch caps := device.Capabilities(); {
 	case caps.Go:
 		return 0.004e12
-	case device.Info().Kind != driver.Discrete:
-		return 0.1e12
 	case len(caps.Matrices) == 0:
 		return 0.4e12
 	}
@@ -53,7 +60,7 @@ func (s *schedule) cut() *hal.Commands {
 
 // cuts reports whether the pass can go on in a new list. One that has failed stays, to keep its error.
 func (r *recorder) cuts() bool {
-	return r.schedule != nil && r.schedule.arena != nil && r.cmd.Err() == nil
+	return r.inChain() && r.schedule.arena != nil && r.cmd.Err() == nil
 }
 
 // begin returns the list for an operation of so many multiply-adds.
@@ -83,7 +90,7 @@ func (r *recorder) startHalf(h half) {
 // pieceRows returns how many rows, of some work each, go into one operation.
 func (r *recorder) pieceRows(rows int, work float64) int {
 	const wholeTile, leastTile = 64, 8
-	if length := r.pieceLength(rows, work, wholeTile); r.schedule == nil || float64(length)*work <= r.schedule.limit {
+	if length := r.pieceLength(rows, work, wholeTile); !r.inChain() || float64(length)*work <= r.schedule.limit {
 		return length
 	}
 	return r.pieceLength(rows, work, leastTile)
@@ -91,7 +98,7 @@ func (r *recorder) pieceRows(rows int, work float64) int {
 
 // pieceLength cuts items of some work each into even pieces of whole units, none larger than a submission or a unit.
 func (r *recorder) pieceLength(items int, work float64, unit int) int {
-	if r.schedule == nil || float64(items)*work <= r.schedule.limit {
+	if !r.inChain() || float64(items)*work <= r.schedule.limit {
 		return items
 	}
 	units, most := ceilDiv(items, unit), max(1, int(r.schedule.limit/work)/unit)
@@ -101,7 +108,7 @@ func (r *recorder) pieceLength(items int, work float64, unit int) int {
 // bufferBytes returns the size that the pass's tensors should keep within, if they can be cut.
 func (r *recorder) bufferBytes() int {
 	const rounding = 256
-	if r.schedule == nil {
+	if !r.inChain() {
 		return math.MaxInt
 	}
 	return r.cmd.Device().Capabilities().Limits.BufferBytes - rounding

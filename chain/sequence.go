@@ -49,7 +49,7 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 		return nil, errs.Invalid("the decoder has no Head, so it can only Embed")
 	}
 	s := &Sequence{decoder: *d, piece: d.pieceTokens(), past: make([]memory, len(d.Blocks))}
-	s.decoder.Blocks = slices.Clone(d.Blocks)
+	s.decoder.Blocks = d.Blocks.clone()
 	return s, nil
 }
 

@@ -3,10 +3,10 @@ package chain
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/internal/weights"
 	"github.com/weft/weft/kernels"
 )
 
@@ -47,7 +47,16 @@ func (s Stack) width() int {
 }
 
 // planned reports whether the weights came from kernels.PlanWeights.
-func (s Stack) planned() bool { return (*weights.Matrix)(s[0].MLP.Down.Weights).Planned() }
+func (s Stack) planned() bool { return s[0].MLP.Down.matrix().Planned() }
+
+// clone returns a copy of a checked stack that later changes to its description do not reach.
+func (s Stack) clone() Stack {
+	blocks := slices.Clone(s)
+	for i, block := range blocks {
+		blocks[i].Mixer = block.Mixer.clone()
+	}
+	return blocks
+}
 
 func (s Stack) check() error {
 	if len(s) == 0 {

@@ -30,6 +30,14 @@ func (a *Arena) Commands() *Commands {
 	return c
 }
 
+// Bytes returns what the arena holds of the device's budget.
+func (a *Arena) Bytes() int {
+	if a == nil {
+		return 0
+	}
+	return a.scratch.bytes()
+}
+
 // Close frees the arena once submitted work is done with it. Its lists can no longer run. Closing twice is harmless.
 func (a *Arena) Close() error {
 	if a != nil {
@@ -41,7 +49,7 @@ func (a *Arena) Close() error {
 	return nil
 }
 
-// MeasureScratch returns the bytes of scratch memory that some work would take, without taking any.
+// MeasureScratch returns the Bytes that some work would give an empty Arena, without taking any.
 // The list that record is given keeps no commands, and its Scratch tensors are good for nothing else.
 // The copies that Dispatch makes of small tensors, when it runs out of slots, are not counted.
 func (d *Device) MeasureScratch(record func(*Commands)) (bytes int, err error) {
@@ -50,24 +58,28 @@ func (d *Device) MeasureScratch(record func(*Commands)) (bytes int, err error) {
 	if err := c.Err(); err != nil {
 		return 0, err
 	}
+	if record == nil {
+		return 0, errs.Invalid("there is no work to measure")
+	}
 	c.scratch = &scratch{measuring: true}
 	record(c)
 	if err := c.Err(); err != nil {
 		return 0, err
 	}
-	for _, b := range c.scratch.all {
-		bytes += b.size
-	}
-	return bytes, nil
+	return c.scratch.bytes(), nil
 }
-
-// Measuring reports whether the list is one of MeasureScratch, which needs shapes but no data.
-func (c *Commands) Measuring() bool { return c.Err() == nil && c.scratch.measuring }
 
 // scratch is the temporary memory of a list or of an arena.
 type scratch struct {
 	all, spare        []*buffer
 	measuring, closed bool
+}
+
+func (s *scratch) bytes() (total int) {
+	for _, b := range s.all {
+		total += b.size
+	}
+	return total
 }
 
 // Scratch returns a temporary row-major tensor for the commands recorded next. It belongs
@@ -105,7 +117,7 @@ func (l *commandList) scratchBuffer(bytes int) (b *buffer, err error) {
 	case s == &l.private:
 		b, err = l.own(bytes, driver.Storage)
 	default:
-		b, err = l.device.memory.allocate(bytes, driver.Storage)
+		b, err = l.device.memory.allocate(bytes, driver.Storage, exactFit)
 	}
 	if err == nil {
 		s.all = append(s.all, b)

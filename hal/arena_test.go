@@ -23,7 +23,7 @@ func TestListsOfAnArenaShareScratch(t *testing.T) {
 		got, sum := make([]float32, 2), second.Scratch(hal.F32, 2)
 		second.Dispatch(haltest.Combine(sum, 1, twice, twice))
 		hal.Download(second, got, sum)
-		require.Equal(r, used, r.device.Memory().Used)
+		require.Equal(r, []int{used, used}, []int{r.device.Memory().Used, arena.Bytes()})
 		require.NoError(r, first.Submit(r.Context()))
 		first.Close()
 		require.NoError(r, second.Run(r.Context()))
@@ -64,5 +64,7 @@ func TestMeasuredScratchIsWhatRecordingTakes(t *testing.T) {
 	_, err = r.device.MeasureScratch(func(cmd *hal.Commands) { cmd.Scratch(hal.U8, 1<<20+1) })
 	require.ErrorIs(t, err, hal.ErrOutOfMemory)
 	_, err = (*hal.Device)(nil).MeasureScratch(record)
+	require.ErrorIs(t, err, hal.ErrInvalid)
+	_, err = r.device.MeasureScratch(nil)
 	require.ErrorIs(t, err, hal.ErrInvalid)
 }

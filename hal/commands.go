@@ -132,7 +132,7 @@ func (c *Commands) Programs() []Program {
 }
 
 func (l *commandList) own(bytes int, use driver.BufferUse) (*buffer, error) {
-	b, err := l.device.memory.allocate(bytes, use)
+	b, err := l.device.memory.allocate(bytes, use, looseFit)
 	if err == nil {
 		l.owned = append(l.owned, b)
 	}

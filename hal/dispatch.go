@@ -30,7 +30,7 @@ type Dispatch struct {
 // The tensors may lie anywhere. If they take more slots than the device has,
 // each run first copies the smallest of those that are only read to scratch memory.
 func (c *Commands) Dispatch(d Dispatch) {
-	if c.Err() != nil || c.Measuring() {
+	if c.Err() != nil || c.scratch.measuring {
 		return
 	}
 	var err error

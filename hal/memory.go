@@ -93,7 +93,17 @@ func (m *memory) init(device *Device, budget int) {
 	m.device, m.usage.Budget, m.blocks = device, budget, map[*block]struct{}{}
 }
 
-func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
+// fit is how much larger than asked for a block from the pool may be.
+type fit int
+
+const (
+	// exactFit is for tensors and arenas, so that a caller can add up its needs beforehand.
+	exactFit fit = iota
+	// looseFit may waste an eighth. It is for a list's own memory, whose sizes follow those of each input.
+	looseFit
+)
+
+func (m *memory) allocate(bytes int, use driver.BufferUse, f fit) (*buffer, error) {
 	d := m.device
 	if err := d.enter(); err != nil {
 		return nil, err
@@ -106,7 +116,7 @@ func (m *memory) allocate(bytes int, use driver.BufferUse) (*buffer, error) {
 	if err := m.checkRoom(wanted, bytes); err != nil {
 		return nil, err
 	}
-	found := m.takePooled(wanted)
+	found := m.takePooled(wanted, f)
 	if found == nil {
 		if err := m.create(wanted); err != nil {
 			return nil, d.observe(err)
@@ -136,16 +146,15 @@ func (m *memory) affords(bytes int) bool {
 	return m.usage.Budget == 0 || m.usage.Used+bytes <= m.usage.Budget
 }
 
-// takePooled returns the tightest block that fits, or nil. Staging memory may waste an
-// eighth. What the budget counts wastes nothing, so that a caller can add up its needs beforehand.
-func (m *memory) takePooled(wanted *block) *block {
+// takePooled returns the tightest block that fits, or nil.
+func (m *memory) takePooled(wanted *block, f fit) *block {
 	best, largest := -1, wanted.size
-	if wanted.charge() == 0 {
+	if f == looseFit {
 		largest += wanted.size / 8
 	}
 	for i, b := range m.pool {
 		fits := b.use == wanted.use && b.size >= wanted.size && b.size <= largest
-		if fits && (best < 0 || b.size <= m.pool[best].size) {
+		if fits && m.affords(b.charge()) && (best < 0 || b.size <= m.pool[best].size) {
 			best = i
 		}
 	}

@@ -54,6 +54,22 @@ func TestThePoolIsBounded(t *testing.T) {
 	require.Equal(t, 512*256, r.device.Memory().Pooled)
 }
 
+func TestOnlyAListTakesALargerPooledBlock(t *testing.T) {
+	r := newRig(t, "cpu")
+	for tokens := 512; tokens > 460; tokens-- {
+		cmd := r.device.Commands()
+		cmd.Scratch(hal.F32, tokens, 64)
+		cmd.Close()
+	}
+	require.Equal(t, 1, r.wrapper.Made().Buffers)
+
+	arena := r.device.NewArena()
+	defer arena.Close()
+	arena.Commands().Scratch(hal.F32, 500, 64)
+	r.tensor(hal.F32, 500, 64)
+	require.Equal(t, 2*500*256, r.device.Memory().Used)
+}
+
 func TestRecycledScratchIsUsedAgain(t *testing.T) {
 	r := newRig(t, "cpu")
 	x, cmd := r.floats(1), r.device.Commands()

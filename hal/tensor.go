@@ -29,7 +29,7 @@ func (d *Device) NewTensor(dtype DType, shape ...int) (Tensor, error) {
 	if err := d.check(); err != nil {
 		return Tensor{}, fmt.Errorf("NewTensor: %w", err)
 	}
-	t, err := newTensor(dtype, shape, func(bytes int) (*buffer, error) { return d.memory.allocate(bytes, driver.Storage) })
+	t, err := newTensor(dtype, shape, func(bytes int) (*buffer, error) { return d.memory.allocate(bytes, driver.Storage, exactFit) })
 	if err != nil {
 		return Tensor{}, fmt.Errorf("NewTensor: %w", err)
 	}

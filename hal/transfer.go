@@ -94,7 +94,7 @@ func (c *Commands) Copy(to, from Tensor) {
 
 // attempt records one operation, unless recording has failed.
 func (c *Commands) attempt(operation string, record func() error) {
-	if c.Err() != nil || c.Measuring() {
+	if c.Err() != nil || c.scratch.measuring {
 		return
 	}
 	if err := record(); err != nil {

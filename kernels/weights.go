@@ -58,7 +58,7 @@ type Source struct {
 // PlanWeights is NewWeights for a chain that decides where the weights go: it copies them to the device,
 // maps them from their files, or streams them. Products have the same bits in all three cases.
 //
-// The result holds no device memory, and MatMul and Embed refuse it unless a chain has placed it.
+// The result holds no device memory, and only a chain can use it: MatMul and Embed refuse it.
 // It reads the sources until Close, so they must not change, and their files must stay open.
 func PlanWeights(ctx context.Context, device *hal.Device, sources ...Source) (*Weights, error) {
 	converted := make([]weights.Source, len(sources))

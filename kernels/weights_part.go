@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-// weights requires an argument to be a matrix on the operation's device. Measuring needs only its plan.
+// weights requires an argument to be a matrix on the operation's device.
 func (o *op) weights(name string, w *Weights) {
 	o.require(w.Rows() > 0, "%s is missing", name)
 	switch m := w.matrix(); {
@@ -19,8 +19,8 @@ func (o *op) weights(name string, w *Weights) {
 		o.err = errs.Invalid("%s is on another device", name)
 	case m.Closed():
 		o.err = errs.New(hal.ErrClosed, "%s is closed", name)
-	case !m.Placed() && !o.cmd.Measuring():
-		o.err = errs.Invalid("%s is planned and not on the device: only a chain places the weights of PlanWeights", name)
+	case !m.Readable(o.cmd):
+		o.err = errs.Invalid("%s came from PlanWeights, so only a chain can use it", name)
 	}
 }
 

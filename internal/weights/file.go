@@ -15,6 +15,9 @@ const mapAlignment = 16
 // Mappable reports whether the device maps files, and all the codes lie in files as it reads them.
 func (m *Matrix) Mappable() bool { return m.unmappable == nil }
 
+// CheckMappable returns why the matrix is not Mappable, or nil.
+func (m *Matrix) CheckMappable() error { return m.unmappable }
+
 // Map is Load, but the device reads the codes from their files' own pages. Only the small planes are copied.
 func (m *Matrix) Map(ctx context.Context) error {
 	if !m.Mappable() {

@@ -20,6 +20,7 @@ type Matrix struct {
 	planned    bool
 	unmappable error // why Map is refused, or nil
 	claimed    atomic.Bool
+	admitted   atomic.Pointer[hal.Commands]
 
 	// mu is held for as long as the sources are read, so that they can be unmapped once Close returns.
 	mu     sync.RWMutex
@@ -49,11 +50,29 @@ func (m *Matrix) Cols() int { return m.cols }
 // Planned reports whether the matrix came from Plan. Only such a one can change its place.
 func (m *Matrix) Planned() bool { return m != nil && m.planned }
 
-// Claim reports whether the caller is now the only one who places the matrix, until Unclaim.
+// Claim reports whether the caller is now the only one who places and reads the matrix, until Unclaim.
 func (m *Matrix) Claim() bool { return m.claimed.CompareAndSwap(false, true) }
 
 // Unclaim undoes Claim.
-func (m *Matrix) Unclaim() { m.claimed.Store(false) }
+func (m *Matrix) Unclaim() {
+	m.admitted.Store(nil)
+	m.claimed.Store(false)
+}
+
+// Admit lets one list of the claimant's read the matrix, or be measured while the matrix has no place.
+func (m *Matrix) Admit(cmd *hal.Commands) {
+	if m.claimed.Load() {
+		m.admitted.Store(cmd)
+	}
+}
+
+// Readable reports whether a list may read the matrix. Only a claimant knows when a Slot holds it.
+func (m *Matrix) Readable(cmd *hal.Commands) bool {
+	if m.claimed.Load() {
+		return m.admitted.Load() == cmd
+	}
+	return m.Placed()
+}
 
 // Bytes returns what the matrix takes of the device's budget when it is loaded or mapped.
 func (m *Matrix) Bytes() int { return m.bytes }

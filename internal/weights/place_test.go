@@ -178,13 +178,13 @@ func TestWeightsWithoutAPlaceAreNamed(t *testing.T) {
 		kernels.Embed(cmd, cmd.Scratch(hal.F32, 1, 64), cmd.Scratch(hal.U32, 1), (*kernels.Weights)(m))
 		assert.ErrorContains(t, cmd.Err(), "Embed: table "+message)
 	}
-	refused(hal.ErrInvalid, "is planned and not on the device")
+	refused(hal.ErrInvalid, "came from PlanWeights")
 	require.NoError(t, m.Load(t.Context()))
 	assert.ErrorContains(t, m.Load(t.Context()), "on the device already")
 	recorded := r.record(m, 1)
 	m.Unload()
 	assert.ErrorIs(t, recorded.cmd.Run(t.Context()), hal.ErrClosed)
-	refused(hal.ErrInvalid, "is planned and not on the device")
+	refused(hal.ErrInvalid, "came from PlanWeights")
 	m.Close()
 	refused(hal.ErrClosed, "is closed")
 	assert.ErrorIs(t, m.Load(t.Context()), hal.ErrClosed)
@@ -228,6 +228,8 @@ func TestPlansChooseAndMeasureAsLoadedWeightsDo(t *testing.T) {
 			measure := func(m *weights.Matrix) int {
 				bytes, err := r.device.MeasureScratch(func(c *hal.Commands) {
 					y, x := c.Scratch(hal.F32, 8, m.Rows()), c.Scratch(hal.F32, 8, m.Cols())
+					m.Claim()
+					m.Admit(c)
 					kernels.MatMul(c, y, x, (*kernels.Weights)(m), kernels.MatMulOptions{})
 				})
 				require.NoError(t, err)
