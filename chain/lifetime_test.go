@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -204,4 +205,14 @@ func TestAPanicInProgressLeavesTheChainUsable(t *testing.T) {
 		requireNoGoroutines(r.t)
 		r.checkRandom(1, 3)
 	})
+}
+
+func TestProgressCanCloseWeightsThatWaitForTheirSlot(t *testing.T) {
+	r := newRig(t, onCPU(t), cases.DiT(layers(3)), chain.Options{Placement: chain.Streamed, SubmissionWork: 1})
+	x, input := r.stack.Input(1, someTokens)
+	input.Progress = func(int, int) {
+		time.Sleep(20 * time.Millisecond) // for the next block to be staged
+		r.stack.Close()
+	}
+	_ = r.refuse(hal.ErrClosed, x, input)
 }

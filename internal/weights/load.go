@@ -42,7 +42,11 @@ func (m *Matrix) load(ctx context.Context, parts []Part, firstPlane int) error {
 		if err := up.wait(ctx, 1); err != nil {
 			return err
 		}
-		return up.submit(ctx, nil, p)
+		staged, err := up.stage(ctx, p)
+		if err != nil {
+			return err
+		}
+		return up.submit(ctx, staged)
 	})
 	if err != nil {
 		return err

@@ -136,10 +136,28 @@ func (s *Slot) Fill(ctx context.Context, group int, vacated func() error) error 
 	if err := s.up.wait(ctx, 0); err != nil {
 		return err
 	}
+	if len(s.groups[group]) == 0 {
+		return nil
+	}
+	staged, err := s.stage(ctx, group)
+	if err != nil {
+		return err
+	}
+	if vacated != nil {
+		if err := vacated(); err != nil {
+			staged.Close()
+			return err
+		}
+	}
+	return s.up.submit(ctx, staged)
+}
+
+// stage gives a group one list, since only a submission that has the slot's buffers to itself runs beside other work.
+func (s *Slot) stage(ctx context.Context, group int) (*hal.Commands, error) {
 	var pieces []piece
 	for i, m := range s.groups[group] {
 		m.mu.RLock()
-		defer m.mu.RUnlock() // submitting reads the sources
+		defer m.mu.RUnlock() // staging reads the sources
 		err := s.checkHolds(m)
 		if err == nil {
 			err = m.eachPiece(ctx, m.parts, fillBytes, false, func(p piece) error {
@@ -148,14 +166,10 @@ func (s *Slot) Fill(ctx context.Context, group int, vacated func() error) error 
 			})
 		}
 		if err != nil {
-			return fmt.Errorf("matrix %d of group %d: %w", i, group, err)
+			return nil, fmt.Errorf("matrix %d of group %d: %w", i, group, err)
 		}
 	}
-	if len(pieces) == 0 {
-		return nil
-	}
-	// Only a submission that has the slot's buffers to itself runs beside other work.
-	return s.up.submit(ctx, vacated, pieces...)
+	return s.up.stage(ctx, pieces...)
 }
 
 func (s *Slot) checkHolds(m *Matrix) error {

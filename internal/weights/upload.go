@@ -20,9 +20,8 @@ type uploader struct {
 	taken   int
 }
 
-// submit queues the copies of some pieces as one submission, and does not wait for the device.
-// It calls ready, if there is one, between the host's copy and the device's.
-func (u *uploader) submit(ctx context.Context, ready func() error, pieces ...piece) error {
+// stage copies some pieces to the staging memory of one list, which no longer needs their sources.
+func (u *uploader) stage(ctx context.Context, pieces ...piece) (*hal.Commands, error) {
 	cmd := u.device.Commands()
 	u.taken = 0
 	for _, p := range pieces {
@@ -30,18 +29,20 @@ func (u *uploader) submit(ctx context.Context, ready func() error, pieces ...pie
 			cmd.Fail(err)
 		}
 	}
-	err := cmd.Stage(ctx)
-	if err == nil && ready != nil {
-		err = ready()
-	}
-	if err == nil {
-		err = cmd.Submit(ctx)
-	}
-	if err != nil {
+	if err := cmd.Stage(ctx); err != nil {
 		cmd.Close()
+		return nil, err
+	}
+	return cmd, nil
+}
+
+// submit takes over a staged list, and does not wait for the device.
+func (u *uploader) submit(ctx context.Context, staged *hal.Commands) error {
+	if err := staged.Submit(ctx); err != nil {
+		staged.Close()
 		return err
 	}
-	u.pending = append(u.pending, cmd)
+	u.pending = append(u.pending, staged)
 	return nil
 }
 
@@ -87,7 +88,7 @@ func (u *uploader) arrange(rows quant.Matrix, layout Layout) (quant.Matrix, erro
 	return arranged, inChunks(rows.Rows, layout.rowsIn(chunkBytes), func(first, end int) { fill(arranged, rows, first, end) })
 }
 
-// buffer returns memory that holds anything, and lasts until the next submission.
+// buffer returns memory that holds anything, and lasts until the next stage.
 func (u *uploader) buffer(size int) []byte {
 	if u.taken == len(u.buffers) {
 		u.buffers = append(u.buffers, nil)
