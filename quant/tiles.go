@@ -4,12 +4,13 @@ import (
 	"encoding/binary"
 
 	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/tilerun"
 )
 
 const (
 	tileRows      = 64
 	runSize       = 32 // inputs of one row whose codes lie together
-	runBytes      = runSize / 2
+	runBytes      = tilerun.Bytes
 	runsPerGroup  = defaultGroup / runSize
 	metadataBytes = 4
 )
@@ -31,28 +32,9 @@ func (m *Matrix) tileScaling(row, index int) (scale, bias float32) {
 	return half.BF16ToF32(uint16(metadata)), half.BF16ToF32(uint16(metadata >> 16))
 }
 
-// A tile word takes four codes from the first half of a run and four from the
-// second, and puts the even inputs before the odd. These two swaps do that
-// sorting, and in the other order undo it.
-func swapInnerNibbles(word uint32) uint32 {
-	difference := (word ^ word>>4) & 0x00f000f0
-	return word ^ difference ^ difference<<4
-}
-
-func swapInnerBytes(word uint32) uint32 {
-	difference := (word ^ word>>8) & 0x0000ff00
-	return word ^ difference ^ difference<<8
-}
-
 func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) (scale, bias float32) {
 	for run := range runsPerGroup {
-		plain := (*[runBytes]byte)(group.codes[run*runBytes:])
-		tiled := m.tileRun(row, index*runsPerGroup+run)
-		for c := range 4 {
-			first := uint32(binary.LittleEndian.Uint16(plain[2*c:]))
-			second := uint32(binary.LittleEndian.Uint16(plain[runBytes/2+2*c:]))
-			binary.LittleEndian.PutUint32(tiled[4*c:], swapInnerBytes(swapInnerNibbles(first|second<<16)))
-		}
+		tilerun.Arrange(m.tileRun(row, index*runsPerGroup+run), (*[runBytes]byte)(group.codes[run*runBytes:]))
 	}
 	metadata := m.tileMetadata(row, index)[:]
 	return setFloat(BF16, metadata, 0, group.scale), setFloat(BF16, metadata, 1, group.bias)
@@ -60,13 +42,7 @@ func (m *Matrix) storeTileGroup(row, index int, group *affineGroup) (scale, bias
 
 func (m *Matrix) loadTileGroup(row, index int, group *affineGroup) {
 	for run := range runsPerGroup {
-		plain := (*[runBytes]byte)(group.codes[run*runBytes:])
-		tiled := m.tileRun(row, index*runsPerGroup+run)
-		for c := range 4 {
-			word := swapInnerNibbles(swapInnerBytes(binary.LittleEndian.Uint32(tiled[4*c:])))
-			binary.LittleEndian.PutUint16(plain[2*c:], uint16(word))
-			binary.LittleEndian.PutUint16(plain[runBytes/2+2*c:], uint16(word>>16))
-		}
+		tilerun.Restore((*[runBytes]byte)(group.codes[run*runBytes:]), m.tileRun(row, index*runsPerGroup+run))
 	}
 	group.scale, group.bias = m.tileScaling(row, index)
 }

@@ -3,13 +3,13 @@ package weights
 import (
 	"cmp"
 	"encoding/binary"
-	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/hostmem"
 	"github.com/weft/weft/internal/rungs"
+	"github.com/weft/weft/internal/tilerun"
 	"github.com/weft/weft/quant"
 )
 
@@ -85,24 +85,14 @@ func arrangeTiles(to, from quant.Matrix, first, end int) {
 	}
 }
 
-// tileCodes lays the rows' runs of 32 inputs side by side. In each it interleaves the halves, with even inputs before odd.
+// tileCodes lays the rows' runs of 32 inputs side by side.
 func tileCodes(tiled, plain []byte) {
-	const (
-		runBytes   = 16
-		oddNibbles = 0x00f000f000f000f0
-		upperPairs = 0x00000000ffff0000
-		oddBytes   = 0x0000ff000000ff00
-	)
+	const runBytes = tilerun.Bytes
 	rowBytes := len(plain) / TileRows
 	for run := 0; run < rowBytes; run += runBytes {
 		column := (*[TileRows * runBytes]byte)(tiled[run*TileRows:])
 		for row := range TileRows {
-			codes := plain[row*rowBytes+run:][:runBytes]
-			first := swapBits(binary.LittleEndian.Uint64(codes), oddNibbles, 4)
-			second := swapBits(binary.LittleEndian.Uint64(codes[8:]), oddNibbles, 4)
-			low, high := first&math.MaxUint32|second<<32, first>>32|second&^math.MaxUint32
-			binary.LittleEndian.PutUint64(column[row*runBytes:], swapBits(swapBits(low, upperPairs, 16), oddBytes, 8))
-			binary.LittleEndian.PutUint64(column[row*runBytes+8:], swapBits(swapBits(high, upperPairs, 16), oddBytes, 8))
+			tilerun.Arrange((*[runBytes]byte)(column[row*runBytes:]), (*[runBytes]byte)(plain[row*rowBytes+run:]))
 		}
 	}
 }
@@ -118,10 +108,4 @@ func tileScales(tiled, scales, biases []byte) {
 			binary.LittleEndian.PutUint32(column[4*row:], uint32(scale)|uint32(bias)<<16)
 		}
 	}
-}
-
-// swapBits exchanges the bits of a mask with those that lie a distance above them.
-func swapBits(word, mask uint64, distance uint) uint64 {
-	difference := (word ^ word>>distance) & mask
-	return word ^ difference ^ difference<<distance
 }
