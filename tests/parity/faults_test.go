@@ -61,6 +61,11 @@ func grown(t *testing.T, problem cases.Problem) (cut, others []cases.Problem) {
 	case cases.QKV:
 		p.Sequences, p.Positions = pastInt32(p.Tokens*p.Heads*p.Width), nil
 		return nil, []cases.Problem{p}
+	case cases.Conv:
+		p.Positions = nil
+		long, many := p, p
+		long.Tokens, many.Sequences = pastInt32(p.Channels), pastInt32(p.Tokens*p.Channels)
+		return []cases.Problem{long, many}, nil
 	case cases.Scan:
 		long, many := p, p
 		long.Tokens, many.Batch = pastInt32(p.Heads*p.P), pastInt32(p.Tokens*p.Heads*p.P)
@@ -156,6 +161,8 @@ func TestGridsPast65535(t *testing.T) {
 		{"swiglu", threads, cases.SwiGLU{Rows: groups, Width: 4 * threads}},
 		{"fwht", threads, cases.Hadamard{Rows: 2 * groups, Width: 32}},
 		{"argmax", threads, cases.Argmax{Rows: groups, Width: 3}},
+		{"log_probability", threads, cases.LogProbability{Rows: groups, Width: 3}},
+		{"causal_conv", threads, cases.Conv{Sequences: groups, Tokens: 1, Channels: 4 * threads, Taps: 2, State: true}},
 		{"copy", threads, cases.Copy{Shape: []int{groups, threads}, From: hal.F16, To: hal.F32}},
 		{"embed", threads, cases.Embed{Tokens: groups, Matrix: cases.Matrix{N: 9, K: 64, Format: quant.F32}}},
 		{"matmul", threads, cases.MatMul{M: 1, Matrix: cases.Matrix{N: groups * threads, K: 4, Format: quant.F32}}},

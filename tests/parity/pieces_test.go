@@ -31,6 +31,10 @@ var pastASmallBinding = []cases.Case{
 	{Name: "append", Problem: cases.Rotate{Sequences: 2, Tokens: 100, Cache: 190, Positions: []int{120, 60}, Heads: 3, Width: 16, Pairs: 8}},
 	{Name: "qkv", Problem: cases.QKV{Sequences: 2, Tokens: 50, Heads: 3, Width: 16, Pairs: 6, Biased: true, Norm: true}},
 	{Name: "qkv heads", Problem: cases.QKV{Tokens: 2, Heads: 200, KeyHeads: 1, Width: 16, Pairs: 6, Biased: true, Norm: true, View: cases.View{Gap: 8}}},
+	{Name: "conv", Problem: cases.Conv{
+		Sequences: 3, Tokens: 129, Channels: 64, Taps: 4, SiLU: true, State: true, Positions: []int{0, 4, 0},
+	}},
+	{Name: "conv without state", Problem: cases.Conv{Sequences: 40, Tokens: 5, Channels: 64, Taps: 4, SiLU: true, TokensFirst: true}},
 	{Name: "row op", Problem: cases.RowOp{Rows: 100, Width: 64, Gate: 3, Shift: 2}},
 	{Name: "amax", Problem: cases.Amax{Shape: []int{20001}, Last: 9, X: hal.F16, View: cases.View{Offset: 1}}},
 }

@@ -52,7 +52,7 @@ func (d dice) attention() cases.Attention {
 
 func (d dice) problems() []cases.Problem {
 	width := 1 + d.size(300)
-	return slices.Concat(d.weightFormats(), d.rowOps(), d.normGates(), d.hadamards(), d.scans(), []cases.Problem{
+	return slices.Concat(d.weightFormats(), d.rowOps(), d.normGates(), d.hadamards(), d.scans(), d.convs(), d.logProbabilities(), []cases.Problem{
 		cases.MatMul{M: pick(d, 1, d.size(16), d.size(300)), Matrix: d.matrix(), X: d.float(), Y: d.float(), Bias: d.coin(), View: d.view()},
 		d.attention(),
 		cases.Embed{Tokens: d.size(50), Matrix: d.matrix(), View: d.view()},

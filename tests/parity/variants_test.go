@@ -106,7 +106,7 @@ func TestGridsPastTheLimit(t *testing.T) {
 		runTable(t, device, only("matmul_35", "matmul_one_group", "attention_batches", "decode_batches", "rotate_in_place",
 			"norm_narrow", "swiglu_extremes", "embed_dense", "argmax_many", "copy_past", "add_norm", "fwht_32", "norm_gate_over_x",
 			"row_op_modulated", "qkv_interleaved", "amax_last", "attention_list_out", "matmul_q4tp_m", "embed_q8_2f",
-			"scan_groups", "scan_step_groups", "scan_lengths_from"))
+			"causal_conv_step", "log_probability_many", "scan_groups", "scan_step_groups", "scan_lengths_from"))
 	})
 }
 
@@ -123,6 +123,7 @@ func TestTensorsPastTheBindingLimit(t *testing.T) {
 		{Name: "norm", Problem: cases.Norm{Rows: 100, Width: 500, Residual: true}},
 		{Name: "swiglu", Problem: cases.SwiGLU{Rows: 100, Width: 256}},
 		{Name: "argmax", Problem: cases.Argmax{Rows: 100, Width: 500}},
+		{Name: "log-probability", Problem: cases.LogProbability{Rows: 100, Width: 500}},
 		{Name: "copy", Problem: cases.Copy{Shape: []int{100001}, From: hal.F32, To: hal.F16}},
 	}
 	onGPUs(t, func(caps *hal.Capabilities) { caps.Limits.BindingBytes = 64 << 10 }, func(t *testing.T, device *hal.Device) {
