@@ -37,6 +37,9 @@ func (t *Tokenizer) NewStream() *Stream {
 	return &Stream{tokenizer: t, stripCount: t.decoder.stripCount}
 }
 
+// Pending reports whether the bytes of an unfinished character are held back.
+func (s *Stream) Pending() bool { return len(s.pending) > 0 }
+
 // Next returns the characters that id completes. The bytes of an unfinished
 // character are held back for a later call.
 func (s *Stream) Next(id int) string {
