@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
@@ -10,12 +11,14 @@ import (
 )
 
 // Attention is the Mixer Out(attention(q, k, v)). Each head of q and k is
-// normed, if there is a norm, and then turned by the pass's angles. Its memory is an f16 KV cache.
+// normed, if there is a norm, and then turned by the pass's angles. Its memory is a KV cache.
 type Attention struct {
 	// QKV's rows are all the query heads, then the key heads, then the value heads.
 	QKV, Out Linear
 	// Interleaved tells that QKV's rows are instead q, k and v of one head, then those of the next.
 	Interleaved bool
+	// Gated tells that each query head is followed by the rows of its gate, and makes the mixer Out(attention ⊙ σ(gate)).
+	Gated bool
 
 	Heads, KeyHeads, HeadWidth int
 	QNorm, KNorm               *kernels.NormOptions // optional
@@ -28,11 +31,21 @@ func (a Attention) check(width int) error {
 		return errs.Invalid("attention has %d Heads and %d KeyHeads of HeadWidth %d", a.Heads, a.KeyHeads, a.HeadWidth)
 	case a.Interleaved && a.KeyHeads != a.Heads:
 		return errs.Invalid("Interleaved needs as many KeyHeads as Heads, and there are %d and %d", a.KeyHeads, a.Heads)
+	case a.Gated:
+		return errs.Unsupported("attention has no gate")
 	}
 	return cmp.Or(
-		a.QKV.check("QKV", (a.Heads+2*a.KeyHeads)*a.HeadWidth, width), a.Out.check("Out", width, a.Heads*a.HeadWidth),
+		a.QKV.check("QKV", (a.firstKey()+2*a.KeyHeads)*a.HeadWidth, width), a.Out.check("Out", width, a.Heads*a.HeadWidth),
 		checkNorm("QNorm", a.QNorm, a.HeadWidth), checkNorm("KNorm", a.KNorm, a.HeadWidth),
 	)
+}
+
+// firstKey returns how many heads of QKV are queries or their gates.
+func (a Attention) firstKey() int {
+	if a.Gated {
+		return 2 * a.Heads
+	}
+	return a.Heads
 }
 
 func (a Attention) clone() Mixer {
@@ -49,20 +62,23 @@ func (a Attention) projections() []Linear { return []Linear{a.QKV, a.Out} }
 
 func (a Attention) maxPairs() int { return a.HeadWidth / 2 }
 
-func (a Attention) newMemory(device *hal.Device, capacity int) (memory, error) {
-	var cache memory
-	for range 2 {
-		t, err := device.NewTensor(hal.F16, capacity, a.KeyHeads, a.HeadWidth)
-		if err != nil {
-			cache.close()
-			return nil, err
-		}
-		cache = append(cache, t)
+func (a Attention) keyWork() float64 { return 2 * float64(a.Heads*a.HeadWidth) }
+
+func (a Attention) narrowsPanel() bool { return true }
+
+// halfBits is the size of an entry in the f16 cache.
+const halfBits = 16
+
+// remembers returns the tensors of the keys, and then those of the values.
+func (a Attention) remembers(kvBits int) (memoryForms, error) {
+	heads := []form{{hal.F16, []int{a.KeyHeads, a.HeadWidth}}}
+	if kvBits != halfBits {
+		return memoryForms{}, errs.Unsupported("the cache holds only f16")
 	}
-	return cache, nil
+	return memoryForms{cache: slices.Repeat(heads, 2)}, nil
 }
 
-func (a Attention) mix(r *recorder, out, in hal.Tensor, cache memory) {
+func (a Attention) mix(r *recorder, out, in hal.Tensor, past memory) {
 	rows := in.Dim(0)
 	panel := r.cmd.Scratch(r.activations(), rows, a.QKV.Weights.Rows())
 	mixed := r.cmd.Scratch(r.activations(), rows, a.Heads, a.HeadWidth)
@@ -70,45 +86,51 @@ func (a Attention) mix(r *recorder, out, in hal.Tensor, cache memory) {
 	if r.inChain() {
 		a.attendInPanel(r, mixed, panel, in)
 	} else {
-		a.attendInCache(r, mixed, panel, in, cache)
+		a.attendInCache(r, mixed, panel, in, past.cache)
 	}
 	r.watch(attentionOut, mixed)
 	a.Out.apply(r, out, mixed.Reshape(rows, a.Heads*a.HeadWidth), 1/r.shrink(attentionOut))
 }
 
-// split returns the heads in a tensor whose last axis holds QKV's outputs.
-func (a Attention) split(t hal.Tensor) (q, k, v hal.Tensor) {
+// split returns the heads in a tensor whose last axis holds QKV's outputs. There is a gate only if Gated.
+func (a Attention) split(t hal.Tensor) (q, k, v, gate hal.Tensor) {
 	if t.Err() != nil {
-		return t, t, t
+		return t, t, t, t
 	}
-	outer, width := t.Shape()[:t.Rank()-1], a.HeadWidth
+	width := a.HeadWidth
+	asHeads := func(t hal.Tensor, heads int) hal.Tensor {
+		return t.Reshape(append(t.Shape()[:t.Rank()-1], heads, t.Dim(-1)/heads)...)
+	}
 	if a.Interleaved {
-		t = t.Reshape(append(outer, a.Heads, 3*width)...)
-		return t.Slice(-1, 0, width), t.Slice(-1, width, 2*width), t.Slice(-1, 2*width, 3*width)
+		parts := columns(asHeads(t, a.Heads), width, width, width)
+		return parts[0], parts[1], parts[2], gate
 	}
-	firstKey, firstValue, end := a.Heads, a.Heads+a.KeyHeads, a.Heads+2*a.KeyHeads
-	t = t.Reshape(append(outer, end, width)...)
-	return t.Slice(-2, 0, firstKey), t.Slice(-2, firstKey, firstValue), t.Slice(-2, firstValue, end)
+	parts := columns(t, a.firstKey()*width, a.KeyHeads*width, a.KeyHeads*width)
+	if q = asHeads(parts[0], a.Heads); a.Gated {
+		q, gate = q.Slice(-1, 0, width), q.Slice(-1, width, 2*width)
+	}
+	return q, asHeads(parts[1], a.KeyHeads), asHeads(parts[2], a.KeyHeads), gate
 }
 
 // attendInCache takes an F32 panel of one sequence, and moves its keys and values to a cache.
-func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache memory) {
+func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache []hal.Tensor) {
 	a.QKV.apply(r, panel, in, 1)
-	q, k, v := a.split(panel)
+	q, k, v, _ := a.split(panel)
 
-	// The queries go to a tensor of their own, so that these three run side by side.
+	// The queries go to a tensor of their own, so that they, the keys and the values run side by side.
 	cmd := r.begin("rotate", 0)
 	queries := cmd.Scratch(hal.F32, q.Shape()...)
 	defer r.recycle(queries)
 	if cache == nil {
-		cache = memory{cmd.Scratch(hal.F16, k.Shape()...), cmd.Scratch(hal.F16, v.Shape()...)}
+		cache = []hal.Tensor{cmd.Scratch(hal.F16, k.Shape()...), cmd.Scratch(hal.F16, v.Shape()...)}
 		defer r.recycle(cache...)
 	}
 	kernels.Rotate(cmd, queries, q, kernels.RotateOptions{Norm: a.QNorm, Table: r.angles, Position: r.position})
-	kernels.Append(cmd, cache[0], k, kernels.RotateOptions{Norm: a.KNorm, Table: r.angles, Position: r.position})
-	kernels.Append(cmd, cache[1], v, kernels.RotateOptions{Position: r.position})
-
+	forKeys := kernels.RotateOptions{Norm: a.KNorm, Table: r.angles, Position: r.position}
+	forValues := kernels.RotateOptions{Position: r.position}
 	options := kernels.AttentionOptions{Causal: a.Causal, Position: r.position}
+	kernels.Append(cmd, cache[0], k, forKeys)
+	kernels.Append(cmd, cache[1], v, forValues)
 	kernels.Attention(r.begin("attention", 0), mixed, queries, cache[0], cache[1], options)
 }
 
@@ -119,9 +141,9 @@ func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 	r.watch(qkv, panel)
 
 	tokens := in.Dim(0) / r.sequences
-	q, k, v := a.split(panel.Reshape(r.sequences, tokens, panel.Dim(1)))
+	q, k, v, _ := a.split(panel.Reshape(r.sequences, tokens, panel.Dim(1)))
 	options := kernels.QKVOptions{BiasScale: shrink, Table: r.angles}
-	options.QBias, options.KBias, options.VBias = a.split(a.QKV.Bias)
+	options.QBias, options.KBias, options.VBias, _ = a.split(a.QKV.Bias)
 	var qFactor, kFactor float32
 	options.QNorm, qFactor = onShrunk(a.QNorm, shrink)
 	options.KNorm, kFactor = onShrunk(a.KNorm, shrink)
@@ -132,8 +154,8 @@ func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 	if !options.VBias.IsZero() {
 		r.watch(qkv, v)
 	}
-	scale := 1 / (qFactor * kFactor * float32(math.Sqrt(float64(a.HeadWidth))))
-	a.attendInPieces(r, mixed.Reshape(q.Shape()...), q, k, v, scale)
+	attention := kernels.AttentionOptions{Causal: a.Causal, Scale: 1 / (qFactor * kFactor * float32(math.Sqrt(float64(a.HeadWidth))))}
+	a.attendInPieces(r, mixed.Reshape(q.Shape()...), q, k, v, attention)
 }
 
 // siteAfter returns the site of heads that have been through a norm, if there is one.
@@ -154,21 +176,14 @@ func onShrunk(norm *kernels.NormOptions, factor float32) (*kernels.NormOptions, 
 	return &adapted, 1
 }
 
-// attendInPieces takes as many whole sequences at a time as a submission holds, or else some queries of one.
-func (a Attention) attendInPieces(r *recorder, out, q, k, v hal.Tensor, scale float32) {
-	sequences, tokens := q.Dim(0), q.Dim(1)
-	queryWork := 2 * float64(tokens) * float64(a.Heads*a.HeadWidth)
-	together := r.pieceLength(sequences, float64(tokens)*queryWork, 1)
-	for first, end := range pieces(sequences, together) {
-		for from, to := range pieces(tokens, r.pieceRows(tokens, queryWork)) {
-			keys := tokens
-			if a.Causal {
-				keys = to
-			}
-			part := func(t hal.Tensor, from, to int) hal.Tensor { return t.Slice(0, first, end).Slice(1, from, to) }
-			kernels.Attention(r.begin("attention", float64((end-first)*(to-from))*queryWork),
-				part(out, from, to), part(q, from, to), part(k, 0, keys), part(v, 0, keys),
-				kernels.AttentionOptions{Causal: a.Causal, Scale: scale})
+func (a Attention) attendInPieces(r *recorder, out, q, k, v hal.Tensor, options kernels.AttentionOptions) {
+	tokens := q.Dim(1)
+	queryWork := float64(tokens) * a.keyWork()
+	for _, queries := range r.sequencePieces(q.Dim(0), tokens, queryWork) {
+		keys := queries
+		if keys.from = 0; !a.Causal {
+			keys.to = tokens
 		}
+		kernels.Attention(r.begin("attention", queries.rows()*queryWork), queries.of(out), queries.of(q), keys.of(k), keys.of(v), options)
 	}
 }

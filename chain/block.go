@@ -49,7 +49,7 @@ func (b Block) projections(h half) []Linear {
 }
 
 func (b Block) check(width int) error {
-	if b.Mixer == nil || b.Mixer == (*Attention)(nil) {
+	if b.Mixer == nil || b.Mixer == (*Attention)(nil) || b.Mixer == (*DeltaNet)(nil) {
 		return errs.Invalid("there is no Mixer")
 	}
 	return cmp.Or(
@@ -79,7 +79,7 @@ func checkVector(name string, t hal.Tensor, length int) error {
 }
 
 // Mixer is the part of a block through which tokens see each other. It owns
-// whatever it remembers of earlier tokens. [Attention] is a Mixer.
+// whatever it remembers of earlier tokens. [Attention] and [DeltaNet] are Mixers.
 type Mixer interface {
 	// check reports what makes the description unusable on a stream of some width.
 	check(width int) error
@@ -88,20 +88,14 @@ type Mixer interface {
 	projections() []Linear
 	// maxPairs returns the most angles that a token can have.
 	maxPairs() int
-	// newMemory returns the state of one sequence, with room for some tokens.
-	newMemory(device *hal.Device, capacity int) (memory, error)
-	// mix records out = mixer(in). The memory is nil in a pass without a past.
+	// keyWork returns a token's multiply-adds for each token before it.
+	keyWork() float64
+	// narrowsPanel reports whether a Chain stores the first projection's output in F16, at the site qkv.
+	narrowsPanel() bool
+	// remembers describes the memory of one sequence, if any KV cache has entries of so many bits.
+	remembers(kvBits int) (memoryForms, error)
+	// mix records out = mixer(in). The memory is empty in a pass without a past.
 	mix(r *recorder, out, in hal.Tensor, past memory)
-}
-
-// memory is a mixer's state: a KV cache, or a recurrent state of fixed size.
-// Each tensor's first axis is the one that grows, and a pass at position 0 starts afresh.
-type memory []hal.Tensor
-
-func (m memory) close() {
-	for _, t := range m {
-		t.Close()
-	}
 }
 
 // Linear is a projection y = Weights·x + Bias.

@@ -126,7 +126,7 @@ func (c *Chain) run(ctx context.Context, j job) (Report, error) {
 			}
 			continue
 		}
-		if guards = guards.narrowed(p.peaks, j.shape.skip); !guards.equal(p.guards) {
+		if guards = guards.narrowed(c.stack, p.peaks, j.shape.skip); !guards.equal(p.guards) {
 			continue
 		}
 		if err := c.transfer(ctx, func(cmd *hal.Commands) { j.download(cmd, p.ports[streamPort]) }); err != nil {

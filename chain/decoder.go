@@ -1,7 +1,9 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
@@ -19,14 +21,51 @@ type Decoder struct {
 
 	Rotary       kernels.Rotary // optional
 	MaxPositions int            // the longest sequence
+	// KVBits is the size of a key's or a value's entries in a sequence's cache. 0 and 16 mean
+	// f16. 8 and 4 mean a kernels.TurboCache, for heads whose width is a power of two from 32 to 512.
+	KVBits int
 }
 
-func (d *Decoder) check() error {
+// Check returns what makes the description unusable, as NewSequence and Embed would.
+func (d *Decoder) Check() error {
+	_, err := d.memoryForms()
+	return err
+}
+
+// Memory returns the bytes that a sequence remembers: those of the recurrent
+// state, and those of the KV cache for each token. Both are 0 if Check fails.
+func (d *Decoder) Memory() (fixed, perToken int) {
+	blocks, _ := d.memoryForms()
+	for _, forms := range blocks {
+		fixed += bytesOf(forms.state)
+		perToken += bytesOf(forms.cache)
+	}
+	return fixed, perToken
+}
+
+// memoryForms checks the decoder, and describes the memory of each block.
+func (d *Decoder) memoryForms() ([]memoryForms, error) {
+	if err := d.checkParts(); err != nil {
+		return nil, err
+	}
+	blocks := make([]memoryForms, len(d.Blocks))
+	for i, block := range d.Blocks {
+		var err error
+		if blocks[i], err = block.Mixer.remembers(cmp.Or(d.KVBits, halfBits)); err != nil {
+			return nil, fmt.Errorf("block %d, with KVBits of %d: %w", i, d.KVBits, err)
+		}
+	}
+	return blocks, nil
+}
+
+func (d *Decoder) checkParts() error {
 	switch {
 	case d == nil || d.Device == nil || d.Embedding.Rows() == 0:
 		return errs.Invalid("a decoder needs a Device and an Embedding")
 	case d.MaxPositions < 1:
 		return errs.Invalid("MaxPositions is %d", d.MaxPositions)
+	case !slices.Contains([]int{0, 4, 8, halfBits}, d.KVBits):
+		return errs.Invalid("KVBits is %d, and must be 4, 8 or 16", d.KVBits)
 	}
 	if err := d.Blocks.check(); err != nil {
 		return err
@@ -37,12 +76,12 @@ func (d *Decoder) check() error {
 	return nil
 }
 
-// checkTokens checks tokens that are to follow so many others.
-func (d *Decoder) checkTokens(before int, tokens []int) error {
+// checkTokens checks tokens with which a sequence needs so many positions.
+func (d *Decoder) checkTokens(tokens []int, needed int) error {
 	if len(tokens) == 0 {
 		return errs.Invalid("there are no tokens to feed")
 	}
-	if needed := before + len(tokens); needed > d.MaxPositions {
+	if needed > d.MaxPositions {
 		return fmt.Errorf("%w: %d tokens are needed, and the model takes %d", ErrContextFull, needed, d.MaxPositions)
 	}
 	for i, token := range tokens {
@@ -51,81 +90,4 @@ func (d *Decoder) checkTokens(before int, tokens []int) error {
 		}
 	}
 	return nil
-}
-
-// pieceTokens returns how much of a long input goes into one submission. Pieces also bound the scratch memory.
-// Each reads all the weights, so an integrated GPU does not get the shorter ones of submissionWork.
-func (d *Decoder) pieceTokens() int {
-	const least, most = 16, 512
-	budget, perToken := briefWork(d.Device), 0.0
-	for _, block := range d.Blocks {
-		perToken += block.MLP.work() // which is most of it
-	}
-	tokens := most
-	for tokens > least && float64(tokens)*perToken > budget {
-		tokens /= 2
-	}
-	return tokens
-}
-
-// result is what a step brings back to the host.
-type result int
-
-const (
-	nothing    result = iota
-	lastToken         // the argmax of the last token's logits
-	lastLogits        // [vocabulary]
-	allLogits         // [tokens, vocabulary]
-)
-
-// stepShape is all that a recorded step depends on.
-type stepShape struct {
-	tokens int
-	result result
-}
-
-// step is the recorded work for some tokens. It is replayed at any position.
-type step struct {
-	stepShape
-	cmd    *hal.Commands
-	input  []uint32 // the position, then the tokens
-	token  []uint32
-	logits []float32
-}
-
-func (d *Decoder) recordStep(shape stepShape, angles hal.Tensor, past []memory) *step {
-	cmd := d.Device.Commands()
-	s := &step{stepShape: shape, cmd: cmd, input: make([]uint32, 1+shape.tokens)}
-	input := cmd.Scratch(hal.U32, len(s.input))
-	hal.Upload(cmd, input, s.input)
-	r := recorder{cmd: cmd, angles: angles, past: past, position: input.Slice(0, 0, 1)}
-
-	cmd.Label("embed")
-	x := cmd.Scratch(hal.F32, shape.tokens, d.Embedding.Cols())
-	kernels.Embed(cmd, x, input.Slice(0, 1, len(s.input)), d.Embedding)
-	last := r.blocks(d.Blocks, x)
-	if shape.result == nothing {
-		return s
-	}
-
-	if shape.result != allLogits {
-		x, last.branch = x.Slice(0, shape.tokens-1, shape.tokens), last.branch.Slice(0, shape.tokens-1, shape.tokens)
-	}
-	normed := cmd.Scratch(hal.F32, x.Shape()...)
-	r.add(normed, x, last, kernels.RowOptions{Norm: d.Norm})
-	cmd.Label("head")
-	logits := cmd.Scratch(hal.F32, x.Dim(0), d.Head.Rows())
-	kernels.MatMul(cmd, logits, normed, d.Head, kernels.MatMulOptions{Precise: true})
-
-	cmd.Label("result")
-	if shape.result == lastToken {
-		s.token = make([]uint32, 1)
-		token := cmd.Scratch(hal.U32, 1)
-		kernels.Argmax(cmd, token, logits)
-		hal.Download(cmd, s.token, token)
-	} else {
-		s.logits = make([]float32, logits.Len())
-		hal.Download(cmd, s.logits, logits)
-	}
-	return s
 }

@@ -29,7 +29,7 @@ func TestAnIntegratedGPUTakesAPromptInLongPieces(t *testing.T) {
 	w, err := kernels.NewWeights(t.Context(), device, quant.Matrix{Format: quant.F16, Rows: side, Cols: side, Data: make([]byte, 2*side*side)})
 	require.NoError(t, err)
 	// That is as much work as in the MLPs of a model of 7 billion weights.
-	block := Block{MLP: MLP{GateUp: Linear{Weights: w}, Down: Linear{Weights: w}}}
+	block := Block{Mixer: DeltaNet{}, MLP: MLP{GateUp: Linear{Weights: w}, Down: Linear{Weights: w}}}
 	d := Decoder{Device: device, Blocks: slices.Repeat(Stack{block}, 10_000)}
-	assert.Equal(t, 256, d.pieceTokens())
+	assert.Equal(t, 256, d.workload().pieceTokens(0, nothing))
 }

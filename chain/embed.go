@@ -72,14 +72,14 @@ func (d *Decoder) Embed(ctx context.Context, texts [][]int, pooling Pooling) ([]
 }
 
 func (d *Decoder) checkTexts(texts [][]int, pooling Pooling) error {
-	if err := d.check(); err != nil {
+	if err := d.Check(); err != nil {
 		return err
 	}
 	if pooling != LastToken && pooling != Mean {
 		return errs.Invalid("the pooling %d is neither LastToken nor Mean", pooling)
 	}
 	for i, text := range texts {
-		if err := d.checkTokens(0, text); err != nil {
+		if err := d.checkTokens(text, len(text)); err != nil {
 			return fmt.Errorf("text %d: %w", i, err)
 		}
 	}

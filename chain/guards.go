@@ -15,7 +15,7 @@ import (
 // too large for all the values of a block, that block alone gets a narrower one.
 type Guards struct {
 	Norm int // the normed input of each half of a block
-	QKV  int // q, k and v, and the attention's output
+	QKV  int // attention's q, k and v, and the heads that any mixer gives its Out
 	MLP  int // the MLP's hidden values, unless it has Situ
 }
 
@@ -137,7 +137,7 @@ func (t guardTable) widened(stack Stack, p peaks) (guardTable, error) {
 }
 
 // narrowed returns the guards that suit the peaks of a finite run. They are the same unless values were too faint.
-func (t guardTable) narrowed(p peaks, skip []int) guardTable {
+func (t guardTable) narrowed(stack Stack, p peaks, skip []int) guardTable {
 	t.bySite = slices.Clone(t.bySite)
 	for block := range p.blocks() {
 		if slices.Contains(skip, block) {
@@ -145,8 +145,10 @@ func (t guardTable) narrowed(p peaks, skip []int) guardTable {
 		}
 		for _, s := range guardedSites {
 			least, most := p.at(block, s), p.at(block, s)
-			if s == qkv {
-				least, most = min(least, p.at(block, attentionOut)), max(most, p.at(block, attentionOut))
+			if out := p.at(block, attentionOut); s == qkv && stack[block].Mixer.narrowsPanel() {
+				least, most = min(least, out), max(most, out)
+			} else if s == qkv {
+				least, most = out, out
 			}
 			// A device may store any subnormal as 0.
 			if room := math.Ilogb(roomyPeak / max(most, leastNormalF16)); least < faintPeak && room >= guardStep {

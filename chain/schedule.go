@@ -105,6 +105,26 @@ func (r *recorder) pieceLength(items int, work float64, unit int) int {
 	return min(items, unit*ceilDiv(units, ceilDiv(units, most)))
 }
 
+// sequencePiece is the tokens [from, to) of the sequences [first, end).
+type sequencePiece struct{ first, end, from, to int }
+
+// of returns the piece of a tensor [sequences, tokens, ...].
+func (p sequencePiece) of(t hal.Tensor) hal.Tensor {
+	return t.Slice(0, p.first, p.end).Slice(1, p.from, p.to)
+}
+
+func (p sequencePiece) rows() float64 { return float64((p.end - p.first) * (p.to - p.from)) }
+
+// sequencePieces takes as many whole sequences at a time as a submission holds, or else some tokens of one.
+func (r *recorder) sequencePieces(sequences, tokens int, tokenWork float64) (cuts []sequencePiece) {
+	for first, end := range pieces(sequences, r.pieceLength(sequences, float64(tokens)*tokenWork, 1)) {
+		for from, to := range pieces(tokens, r.pieceRows(tokens, tokenWork)) {
+			cuts = append(cuts, sequencePiece{first, end, from, to})
+		}
+	}
+	return cuts
+}
+
 // bufferBytes returns the size that the pass's tensors should keep within, if they can be cut.
 func (r *recorder) bufferBytes() int {
 	const rounding = 256

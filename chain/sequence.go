@@ -11,14 +11,12 @@ import (
 	"github.com/weft/weft/kernels"
 )
 
-// ErrContextFull reports tokens past a decoder's MaxPositions.
+// ErrContextFull reports tokens past a decoder's MaxPositions. None of them has gone in.
 var ErrContextFull = errors.New("the context is full")
 
-var errLogitsNotFinite = fmt.Errorf("%w: a weight is not, or a key or a value overflowed the f16 cache", ErrNotFinite)
+var errLogitsNotFinite = fmt.Errorf("%w: a weight is not, or a key or a value overflowed the cache", ErrNotFinite)
 
 const (
-	// allLogitsPiece bounds the tokens whose logits are on the device at one time.
-	allLogitsPiece = 128
 	// capacityUnit is the least that a sequence's memory grows by, in tokens.
 	capacityUnit = 256
 	// keptSteps bounds the recordings that a sequence keeps for replay.
@@ -29,26 +27,36 @@ const (
 // which grows as needed. One goroutine at a time may use it.
 //
 // Feeding tokens in any pieces gives the same logits, within rounding.
-// After an error, Len tells how many tokens have gone in.
+//
+// After an error, Len tells how many tokens are in, and the sequence can go on from there. That includes
+// tokens that were under way when a context ended. If the device fails in work on the memory, the sequence is empty.
 type Sequence struct {
-	decoder          Decoder
+	decoder Decoder
+	forms   []memoryForms
+	work    workload
+	closed  bool
+
 	length, capacity int
-	piece            int // the most tokens in one submission
 	angles           hal.Tensor
 	past             []memory
 	steps            []*step // the latest last
-	closed           bool
+	// pending is work on the memory that has been submitted, and whose outcome is not known yet.
+	pending *hal.Commands
+
+	mark   *snapshot // of the recurrent state
+	marked int       // the length that the mark is of, or 0
 }
 
-// NewSequence returns an empty sequence.
+// NewSequence returns an empty sequence. It takes device memory when it is first fed.
 func (d *Decoder) NewSequence() (*Sequence, error) {
-	if err := d.check(); err != nil {
+	forms, err := d.memoryForms()
+	if err != nil {
 		return nil, err
 	}
 	if d.Head.Rows() == 0 {
 		return nil, errs.Invalid("the decoder has no Head, so it can only Embed")
 	}
-	s := &Sequence{decoder: *d, piece: d.pieceTokens(), past: make([]memory, len(d.Blocks))}
+	s := &Sequence{decoder: *d, forms: forms, work: d.workload(), past: make([]memory, len(d.Blocks))}
 	s.decoder.Blocks = d.Blocks.clone()
 	return s, nil
 }
@@ -56,35 +64,48 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 // Len returns the number of tokens that have been fed.
 func (s *Sequence) Len() int { return s.length }
 
-// Reset empties the sequence, and keeps its memory and its recordings for the next text.
-func (s *Sequence) Reset() { s.length = 0 }
+// Reset empties the sequence and forgets its Mark. It keeps its memory and its recordings for the next text.
+func (s *Sequence) Reset() { s.length, s.marked = 0, 0 }
 
 // Close frees the sequence's memory. Closing twice is harmless.
 func (s *Sequence) Close() error {
-	if s == nil {
-		return nil
+	if s != nil {
+		s.release()
+		s.closed = true
 	}
+	return nil
+}
+
+// release empties the sequence, and frees all that it holds of the device.
+func (s *Sequence) release() {
+	s.Reset()
 	s.dropSteps()
-	for _, m := range s.past {
-		m.close()
+	s.mark.close()
+	for i := range s.past {
+		s.past[i].close()
 	}
 	s.angles.Close()
-	s.closed = true
-	return nil
+	s.capacity, s.angles, s.pending, s.mark = 0, hal.Tensor{}, nil, nil
+}
+
+// Feed feeds tokens, and computes no logits.
+func (s *Sequence) Feed(ctx context.Context, tokens ...int) error {
+	_, _, err := s.feed(ctx, tokens, nothing)
+	return err
 }
 
 // Next feeds tokens and returns the logits of the token after them. The slice is valid until the next call.
 func (s *Sequence) Next(ctx context.Context, tokens ...int) ([]float32, error) {
-	last, err := s.feed(ctx, tokens, lastLogits)
+	last, _, err := s.feed(ctx, tokens, lastLogits)
 	if err != nil {
 		return nil, err
 	}
-	return finite(last.logits)
+	return finite(last.values)
 }
 
 // NextGreedy feeds tokens and returns the likeliest token after them. The logits stay on the device.
 func (s *Sequence) NextGreedy(ctx context.Context, tokens ...int) (int, error) {
-	last, err := s.feed(ctx, tokens, lastToken)
+	last, _, err := s.feed(ctx, tokens, lastToken)
 	if err != nil {
 		return 0, err
 	}
@@ -96,64 +117,84 @@ func (s *Sequence) NextGreedy(ctx context.Context, tokens ...int) (int, error) {
 
 // Logits feeds tokens and returns the logits after each of them, [len(tokens), vocabulary].
 func (s *Sequence) Logits(ctx context.Context, tokens ...int) ([]float32, error) {
-	if err := s.admit(ctx, tokens); err != nil {
+	_, logits, err := s.feed(ctx, tokens, allLogits)
+	if err != nil {
 		return nil, err
-	}
-	logits := make([]float32, 0, len(tokens)*s.decoder.Head.Rows())
-	for piece := range slices.Chunk(tokens, min(s.piece, allLogitsPiece)) {
-		step, err := s.run(ctx, piece, allLogits)
-		if err != nil {
-			return nil, err
-		}
-		logits = append(logits, step.logits...)
 	}
 	return finite(logits)
 }
 
-func finite(logits []float32) ([]float32, error) {
-	if slices.ContainsFunc(logits, notFinite) {
-		return nil, errLogitsNotFinite
+// Score feeds all of two or more tokens but the last, and returns the natural logarithm
+// of the probability of each but the first. The logits stay on the device.
+func (s *Sequence) Score(ctx context.Context, tokens ...int) ([]float32, error) {
+	if len(tokens) < 2 {
+		return nil, errs.Invalid("scoring needs 2 tokens or more, and has %d", len(tokens))
 	}
-	return logits, nil
-}
-
-// feed runs tokens, and returns the step that holds the result after the last.
-func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (*step, error) {
-	if err := s.admit(ctx, tokens); err != nil {
+	_, scores, err := s.feed(ctx, tokens, allScores)
+	if err != nil {
 		return nil, err
 	}
-	for ; len(tokens) > s.piece; tokens = tokens[s.piece:] {
-		if _, err := s.run(ctx, tokens[:s.piece], nothing); err != nil {
-			return nil, err
-		}
-	}
-	return s.run(ctx, tokens, want)
+	return finite(scores)
 }
 
-// admit checks tokens and makes room for them.
-func (s *Sequence) admit(ctx context.Context, tokens []int) error {
-	d, needed := &s.decoder, s.length+len(tokens)
-	if s.closed {
-		return errs.New(errs.ErrClosed, "the sequence is closed")
+func finite(values []float32) ([]float32, error) {
+	if slices.ContainsFunc(values, notFinite) {
+		return nil, errLogitsNotFinite
 	}
-	if err := d.checkTokens(s.length, tokens); err != nil {
-		return err
+	return values, nil
+}
+
+// feed runs tokens in pieces. It returns the last step, and a result of each token if that is what is wanted.
+func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (last *step, all []float32, err error) {
+	if err := s.ready(ctx); err != nil {
+		return nil, nil, err
 	}
-	if needed <= s.capacity {
+	end := s.length + len(tokens) - want.lookahead()
+	if err := s.decoder.checkTokens(tokens, end); err != nil {
+		return nil, nil, err
+	}
+	if err := s.reserve(ctx, end); err != nil {
+		return nil, nil, fmt.Errorf("making room for %d tokens: %w", end, err)
+	}
+	for s.length < end {
+		shape := stepShape{tokens: min(end-s.length, s.work.pieceTokens(s.length, want)), result: want}
+		if s.length+shape.tokens < end && !want.ofEachToken() {
+			shape.result = nothing
+		}
+		if last, err = s.run(ctx, shape, tokens); err != nil {
+			return nil, nil, err
+		}
+		if want.ofEachToken() {
+			perToken := len(last.values) / shape.tokens
+			all = append(slices.Grow(all, len(tokens)*perToken), last.values...)
+		}
+		tokens = tokens[shape.tokens:]
+	}
+	return last, all, nil
+}
+
+// reserve makes room for some tokens, and for more if memory allows, so that a long text is seldom copied.
+func (s *Sequence) reserve(ctx context.Context, tokens int) error {
+	if tokens <= s.capacity {
 		return nil
 	}
-	units := max(needed, s.capacity*3/2)/capacityUnit + 1
-	if err := s.grow(ctx, min(units*capacityUnit, d.MaxPositions)); err != nil {
-		return fmt.Errorf("making room for %d tokens: %w", needed, err)
+	above := func(tokens int) int { return min((tokens/capacityUnit+1)*capacityUnit, s.decoder.MaxPositions) }
+	least, ample := above(tokens), above(max(tokens, s.capacity*3/2))
+	err := s.grow(ctx, ample)
+	if errors.Is(err, hal.ErrOutOfMemory) && least < ample {
+		return s.grow(ctx, least)
 	}
-	return nil
+	return err
 }
 
+// grow goes block by block, so that only one's cache is ever held twice.
 func (s *Sequence) grow(ctx context.Context, capacity int) error {
 	d := &s.decoder
 	s.dropSteps()
-	if err := d.Blocks.growMemories(ctx, d.Device, s.past, capacity); err != nil {
-		return err
+	for i, forms := range s.forms {
+		if err := s.past[i].grow(ctx, d.Device, forms, s.length, capacity); err != nil {
+			return err
+		}
 	}
 	if len(d.Rotary) > 0 {
 		angles, err := hal.FromSlice(ctx, d.Device, hal.F32, d.Rotary.Table(capacity), capacity, len(d.Rotary), 2)
@@ -167,21 +208,52 @@ func (s *Sequence) grow(ctx context.Context, capacity int) error {
 	return nil
 }
 
-func (s *Sequence) run(ctx context.Context, tokens []int, want result) (*step, error) {
-	step := s.stepFor(stepShape{tokens: len(tokens), result: want})
-	step.input[0] = uint32(s.length)
-	for i, token := range tokens {
-		step.input[1+i] = uint32(token)
-	}
-	if err := step.cmd.Run(ctx); err != nil {
-		// A recording keeps its error, and another try may find the memory that this one lacked.
-		if step.cmd.Err() != nil {
-			s.dropSteps()
-		}
+// run feeds the first of some tokens in one submission.
+func (s *Sequence) run(ctx context.Context, shape stepShape, tokens []int) (*step, error) {
+	step := s.stepFor(shape)
+	// A recording keeps its error, and another try may find the memory that this one lacked.
+	if err := step.cmd.Err(); err != nil {
+		s.dropSteps()
 		return nil, err
 	}
-	s.length += len(tokens)
-	return step, nil
+	step.aim(s.length, tokens)
+	if err := s.submit(ctx, step.cmd); err != nil {
+		return nil, err
+	}
+	s.length += shape.tokens
+	return step, s.ready(ctx)
+}
+
+// submit starts work on the memory of a ready sequence. From then on it counts as done, since nothing stops it.
+func (s *Sequence) submit(ctx context.Context, cmd *hal.Commands) error {
+	if err := cmd.Submit(ctx); err != nil {
+		return s.interrupted(ctx, err)
+	}
+	s.pending = cmd
+	return nil
+}
+
+// ready waits for the pending work of an open sequence.
+func (s *Sequence) ready(ctx context.Context) error {
+	if s.closed {
+		return errs.New(errs.ErrClosed, "the sequence is closed")
+	}
+	if s.pending != nil {
+		if err := s.pending.Wait(ctx); err != nil {
+			return s.interrupted(ctx, err)
+		}
+		s.pending = nil
+	}
+	return nil
+}
+
+// interrupted takes the error of work on the memory. Unless that is only the end of ctx, there is no telling what it holds.
+func (s *Sequence) interrupted(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return err
+	}
+	s.release()
+	return fmt.Errorf("the sequence has lost its tokens: %w", err)
 }
 
 func (s *Sequence) stepFor(shape stepShape) *step {
@@ -198,15 +270,6 @@ func (s *Sequence) stepFor(shape stepShape) *step {
 	}
 	s.steps = append(s.steps, found)
 	return found
-}
-
-// Profile runs the latest piece of work again, and returns the time of each kind of kernel in it.
-// It is for a sequence whose mixers give the same result when a step is repeated, as Attention does.
-func (s *Sequence) Profile(ctx context.Context) ([]hal.Timing, error) {
-	if len(s.steps) == 0 {
-		return nil, errs.Invalid("the sequence has run nothing to profile")
-	}
-	return s.steps[len(s.steps)-1].cmd.Profile(ctx)
 }
 
 func (s *Sequence) dropSteps() {

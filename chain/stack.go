@@ -1,13 +1,11 @@
 package chain
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/kernels"
 )
 
 // Stack is blocks that run one after another.
@@ -68,33 +66,4 @@ func (s Stack) check() error {
 		}
 	}
 	return nil
-}
-
-// growMemories gives each block's memory room for capacity tokens, and keeps what it holds.
-// It goes block by block, so that only one is ever held twice.
-func (s Stack) growMemories(ctx context.Context, device *hal.Device, memories []memory, capacity int) error {
-	for i, block := range s {
-		grown, err := block.Mixer.newMemory(device, capacity)
-		if err != nil {
-			return err
-		}
-		if err := grown.copyFrom(ctx, device, memories[i]); err != nil {
-			grown.close()
-			return err
-		}
-		memories[i].close()
-		memories[i] = grown
-	}
-	return nil
-}
-
-func (m memory) copyFrom(ctx context.Context, device *hal.Device, old memory) error {
-	cmd := device.Commands()
-	defer cmd.Close()
-	for i, from := range old {
-		// After a growth that failed halfway, the old memory can be the larger.
-		rows := min(from.Dim(0), m[i].Dim(0))
-		kernels.Copy(cmd, m[i].Slice(0, 0, rows), from.Slice(0, 0, rows))
-	}
-	return cmd.Run(ctx)
 }
