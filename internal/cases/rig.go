@@ -90,7 +90,7 @@ func (r *rig) updated(a array, view View, tolerance tolerance, want func(row int
 	return out.tensor
 }
 
-// overwritten is input for a tensor that is also a problem's only output. Each copy
+// overwritten is input for a tensor that is also a problem's last output. Each copy
 // of the problem has its own, so that Time rotates them and checks each after one run.
 func (r *rig) overwritten(a array, view View, tolerance tolerance, want func(row int) []float64) hal.Tensor {
 	r.inputBytes += a.length() * a.dtype.Size()
