@@ -14,18 +14,20 @@ const outputName = "out"
 
 // operations holds what each "op" of the metadata runs.
 var operations = map[string]func(*job) (checkpoint.Tensor, error){
-	"amax":      applyAmax,
-	"attention": applyAttention,
-	chainOp:     applyChain,
-	"fwht":      applyHadamard,
-	"logits":    applyLogits,
-	"matmul":    applyMatMul,
-	"mimo_scan": applyScan,
-	"norm_gate": applyNormGate,
-	"qkv":       applyQKV,
-	"row_op":    applyRowOp,
-	"situ":      applySitu,
-	"swiglu":    applySwiGLU,
+	"amax":            applyAmax,
+	"attention":       applyAttention,
+	"causal_conv":     applyConv,
+	chainOp:           applyChain,
+	"fwht":            applyHadamard,
+	"log_probability": applyLogProbability,
+	"logits":          applyLogits,
+	"matmul":          applyMatMul,
+	"mimo_scan":       applyScan,
+	"norm_gate":       applyNormGate,
+	"qkv":             applyQKV,
+	"row_op":          applyRowOp,
+	"situ":            applySitu,
+	"swiglu":          applySwiGLU,
 }
 
 func listKeys[V any](table map[string]V) string {
