@@ -44,7 +44,8 @@ type source interface {
 // Open maps the weights of a model. The path is one of:
 //
 //   - A folder with model.safetensors, or else with the shards that
-//     model.safetensors.index.json names. Other weight files are ignored.
+//     model.safetensors.index.json names. Other weight files are ignored, and
+//     the shards of a vision tower or a multi-token head may be absent.
 //   - A CMF file. Any shard of a set stands for all of them.
 //   - A safetensors file, which has tensors but no config.
 //
@@ -122,7 +123,16 @@ func (c *Checkpoint) Config() (Config, error) {
 	if err := c.checkRunnable(); err != nil {
 		return Config{}, err
 	}
-	return c.source.config()
+	config, err := c.source.config()
+	if err != nil || !config.ZeroCentredNorms {
+		return config, err
+	}
+	shifted, err := c.store.normsAreShifted()
+	if err != nil {
+		return Config{}, err
+	}
+	config.ZeroCentredNorms = !shifted
+	return config, nil
 }
 
 func (c *Checkpoint) checkRunnable() error {

@@ -9,12 +9,12 @@ import (
 
 // neutralArch holds the keys of a header's arch with which cortiq computes
 // something other than a plain decoder, each with the value, beside null, that
-// changes nothing. Keys that matter only to other types of layer are not here.
+// changes nothing. Keys that matter only to types of layer that weft lacks are not here.
 var neutralArch = map[string]any{
-	"norm_style": "qwen", "hidden_act": "silu", "embed_multiplier": 1.0, "logit_multiplier": 1.0,
+	"hidden_act": "silu", "embed_multiplier": 1.0, "logit_multiplier": 1.0,
 	"final_logit_softcapping": nil, "head_clusters": nil,
 
-	"partial_rotary_factor": 1.0, "local_partial_rotary_factor": 1.0, "global_partial_rotary_factor": 1.0,
+	"local_partial_rotary_factor": 1.0, "global_partial_rotary_factor": 1.0,
 	"yarn": nil, "rope_freq_factors": nil, "rope_local_base_freq": nil, "no_rope_layers": nil,
 
 	"attention_heads_per_layer": nil, "kv_heads_per_layer": nil, "num_global_kv_heads": nil,
@@ -26,6 +26,9 @@ var neutralArch = map[string]any{
 	"moe": nil, "mla": nil, "g3n": nil, "qwen4_exp": nil, "deepseek_v41": nil,
 	"anchor_core": nil, "block_diffusion": nil, "prism_hadamard": nil,
 }
+
+// neutralInPlainArch holds the like keys that Qwen3.5 alone may change.
+var neutralInPlainArch = map[string]any{"norm_style": "qwen", partialKey: 1.0}
 
 // requiredArch holds the keys that have no default.
 var requiredArch = []string{
@@ -50,7 +53,7 @@ func (m *cmfModel) config() (Config, error) {
 	// The header is silent on these, and cortiq too goes by the tensors.
 	config.AttentionBias = m.layersHave(".self_attn.", "_proj.bias")
 	config.MLPBias = m.layersHave(".mlp.", "_proj.bias")
-	config.QKNorm = config.Architecture == "qwen3" || m.layersHave(".self_attn.", "_norm.weight")
+	config.QKNorm = config.Architecture != "llama" || m.layersHave(".self_attn.", "_norm.weight")
 	return config, nil
 }
 
@@ -62,7 +65,8 @@ func readArch(arch object) Config {
 		TiedEmbeddings: arch.flag("tie_word_embeddings", false),
 		Rope:           Rope{Theta: arch.number("rope_theta", 10000, minRopeValue, maxRopeValue)},
 	}
-	if name := config.Architecture; name != "llama" && name != "qwen3" {
+	hybrid := config.Architecture == qwen35 || config.Architecture == qwen35Text
+	if name := config.Architecture; name != "llama" && name != "qwen3" && !hybrid {
 		arch.unsupported("arch_name", supportedArchitectures)
 	}
 	for _, key := range requiredArch {
@@ -71,18 +75,39 @@ func readArch(arch object) Config {
 		}
 	}
 	config.readSizes(arch, "num_layers", "num_kv_heads")
-	refuseOtherLayers(arch, "FullAttention")
-	countLayerTypes(arch, config.Layers)
+	if hybrid {
+		config.readHybridArch(arch)
+	} else {
+		checkLayerTypes(arch, config.Layers, "FullAttention")
+		refuseChanges(arch, neutralInPlainArch)
+	}
+	refuseChanges(arch, neutralArch)
+	return config
+}
 
-	for _, key := range slices.Sorted(maps.Keys(neutralArch)) {
+func (c *Config) readHybridArch(arch object) {
+	c.Architecture, c.GatedAttention, c.DeltaNet = qwen35, true, defaultDeltaNet
+	checkLayerTypes(arch, c.Layers, "FullAttention", "LinearAttention")
+	c.DeltaNet.read(arch, "LinearAttention")
+	c.readRotatedWidth(arch, 1)
+	refuseChanges(arch.child("linear_core"), map[string]any{"kind": "gated_delta_net"})
+
+	style := arch.text("norm_style", "qwen")
+	if c.ZeroCentredNorms = style == "gemma"; !c.ZeroCentredNorms && style != "qwen" {
+		arch.unsupported("norm_style", `only "qwen" and "gemma" are supported`)
+	}
+}
+
+// refuseChanges fails on a key that is neither null nor has its neutral value.
+func refuseChanges(o object, neutral map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(neutral)) {
 		var value any
-		arch.decode(key, &value, "a value")
-		if neutral := neutralArch[key]; value != nil && value != neutral {
-			want, _ := json.Marshal(neutral)
-			arch.unsupported(key, "only %s is supported", want)
+		o.decode(key, &value, "a value")
+		if value != nil && value != neutral[key] {
+			want, _ := json.Marshal(neutral[key])
+			o.unsupported(key, "only %s is supported", want)
 		}
 	}
-	return config
 }
 
 // recordedSampling reads what `cortiq convert --sampling` leaves in the

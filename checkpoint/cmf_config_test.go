@@ -53,7 +53,7 @@ func TestArchKeysThatChangeNothing(t *testing.T) {
 func TestArchIsRefusedByKey(t *testing.T) {
 	for kind, refused := range map[error][][2]string{
 		checkpoint.ErrUnsupported: {
-			{"arch_name", `"qwen3_5"`}, {"norm_style", `"gemma"`}, {"partial_rotary_factor", "0.25"}, {"moe", `{"top_k":2}`},
+			{"arch_name", `"qwen3_5_moe"`}, {"norm_style", `"gemma"`}, {"partial_rotary_factor", "0.25"}, {"moe", `{"top_k":2}`},
 			{"layer_types", `["LinearAttention"]`}, {"yarn", `{"factor":4}`}, {"hidden_act", `"gelu"`}, {"sliding_window", "512"},
 			{"embed_multiplier", "12"}, {"num_loops", "2"}, {"attention_sink", "true"}, {"no_rope_layers", "[true]"},
 		},

@@ -8,7 +8,7 @@ import (
 
 // Config describes a decoder that weft can run exactly as transformers does.
 type Config struct {
-	// Architecture is the model_type: "llama" or "qwen3".
+	// Architecture is "llama", "qwen3" or "qwen3_5", which also stands for the model_type "qwen3_5_text".
 	Architecture string
 
 	Layers       int
@@ -25,8 +25,14 @@ type Config struct {
 	AttentionBias  bool // the q, k, v and o projections have biases
 	MLPBias        bool // the gate, up and down projections have biases
 	QKNorm         bool // each head of q and k is normalised before the rotation
+	GatedAttention bool // each head of q is followed by a gate for that head's output
 
-	Rope Rope
+	// ZeroCentredNorms tells that a norm's weight w stands for 1 + w, except in a DeltaNet.
+	// MLX stores the sum, which [Checkpoint.Config] sees in the tensors and [ParseConfig] cannot.
+	ZeroCentredNorms bool
+
+	Rope     Rope
+	DeltaNet DeltaNet // zero if the architecture has none
 
 	// BOS is the token that starts a text, or -1, and any token of EOS ends one.
 	// As in transformers, they need not lie within the vocabulary.
@@ -69,7 +75,7 @@ func ParseConfig(data []byte) (Config, error) {
 	return config, nil
 }
 
-const supportedArchitectures = `the architectures that weft runs are "llama" and "qwen3"`
+const supportedArchitectures = `the architectures that weft runs are "llama", "qwen3" and the dense "qwen3_5"`
 
 func readConfig(root object) Config {
 	var config Config
@@ -78,6 +84,8 @@ func readConfig(root object) Config {
 		config = readLlama(root)
 	case "qwen3":
 		config = readQwen3(root)
+	case qwen35, qwen35Text:
+		config = readQwen35(root)
 	case "":
 		root.invalid("model_type", "want the name of an architecture")
 	default:
@@ -100,7 +108,7 @@ func readLlama(root object) Config {
 		EOS:          []int{2},
 		MLPBias:      root.flag("mlp_bias", false),
 	}
-	config.readDecoder(root, "LlamaForCausalLM")
+	config.readPlainDecoder(root, "Llama")
 
 	// Llama has no window of its own, but the cache of transformers applies one.
 	window := root.integer("sliding_window", maxPositions, 0, maxPositions)
@@ -128,7 +136,7 @@ func readQwen3(root object) Config {
 	if root.is("num_key_value_heads", "null") {
 		config.KVHeads = 0
 	}
-	config.readDecoder(root, "Qwen3ForCausalLM")
+	config.readPlainDecoder(root, "Qwen3")
 
 	// layer_types, if given, overrules the keys from which it would be derived.
 	windowed := root.flag("use_sliding_window", false) && !root.is("sliding_window", "null") && !root.has("layer_types")
@@ -138,17 +146,31 @@ func readQwen3(root object) Config {
 	return config
 }
 
-// readDecoder replaces the defaults in c by the keys that all architectures
-// share. A KVHeads or HeadDim of zero is derived from the other sizes.
-func (c *Config) readDecoder(root object, class string) {
+// readPlainDecoder reads a model of attention alone, which rotates whole heads.
+func (c *Config) readPlainDecoder(root object, family string) {
+	// The second class has no output head, as embedding models are saved.
+	refuseOtherClasses(root, family+"ForCausalLM", family+"Model")
+	c.readDecoder(root, "full_attention")
+	// These architectures read the partial factor only for a scaled rotation.
+	if holder := partialFactorHolder(root); c.Rope.Scaling != "" && holder.number(partialKey, 1, 0, 1) != 1 {
+		holder.unsupported(partialKey, "the whole head must be rotated")
+	}
+}
+
+func refuseOtherClasses(root object, supported ...string) {
 	var classes []string
 	root.decode("architectures", &classes, "a list of class names")
-	bare := strings.TrimSuffix(class, "ForCausalLM") + "Model" // without the output head, as embedding models are saved
-	isClass := func(name string) bool { return strings.EqualFold(name, class) || strings.EqualFold(name, bare) }
-	if len(classes) > 0 && !slices.ContainsFunc(classes, isClass) {
-		root.unsupported("architectures", "only %s and %s are supported", class, bare)
+	isSupported := func(class string) bool {
+		return slices.ContainsFunc(supported, func(name string) bool { return strings.EqualFold(name, class) })
 	}
+	if len(classes) > 0 && !slices.ContainsFunc(classes, isSupported) {
+		root.unsupported("architectures", "the supported classes are %s", strings.Join(supported, ", "))
+	}
+}
 
+// readDecoder replaces the defaults in c by the keys that all architectures
+// share. A KVHeads or HeadDim of zero is derived from the other sizes.
+func (c *Config) readDecoder(root object, supportedLayers ...string) {
 	c.readSizes(root, "num_hidden_layers", "num_key_value_heads")
 	c.NormEps = root.number("rms_norm_eps", c.NormEps, 0, 1)
 	c.TiedEmbeddings = root.flag("tie_word_embeddings", false)
@@ -162,7 +184,7 @@ func (c *Config) readDecoder(root object, class string) {
 	}
 
 	refuseOtherBlocks(root)
-	countLayerTypes(root, c.Layers)
+	checkLayerTypes(root, c.Layers, supportedLayers...)
 	refuseOtherQuantization(root)
 }
 
@@ -195,7 +217,7 @@ func (c *Config) readSizes(root object, layersKey, kvHeadsKey string) {
 }
 
 // refuseOtherBlocks fails on the keys that make transformers compute something
-// other than full causal attention and SwiGLU in every layer.
+// other than full causal attention and SwiGLU.
 func refuseOtherBlocks(root object) {
 	if activation := root.text("hidden_act", "silu"); activation != "silu" && activation != "swish" {
 		root.unsupported("hidden_act", `only "silu" is supported`)
@@ -209,7 +231,6 @@ func refuseOtherBlocks(root object) {
 	if len(root.child("per_layer_config").values) > 0 {
 		root.unsupported("per_layer_config", "all layers must be alike")
 	}
-	refuseOtherLayers(root, "full_attention")
 }
 
 func layerTypes(root object) (types []string) {
@@ -217,17 +238,18 @@ func layerTypes(root object) (types []string) {
 	return types
 }
 
-func refuseOtherLayers(root object, supported string) {
+func refuseOtherLayers(root object, supported ...string) {
 	for layer, layerType := range layerTypes(root) {
-		if layerType != supported {
-			root.unsupported("layer_types", "layer %d is %q, and only %q is supported", layer, layerType, supported)
+		if !slices.Contains(supported, layerType) {
+			root.unsupported("layer_types", "layer %d is %q, and the supported types are %q", layer, layerType, supported)
 			break
 		}
 	}
 }
 
-// countLayerTypes fails unless layer_types is absent, or has an entry for each layer.
-func countLayerTypes(root object, layers int) {
+// checkLayerTypes fails unless layer_types is absent, or has a supported entry for each layer.
+func checkLayerTypes(root object, layers int, supported ...string) {
+	refuseOtherLayers(root, supported...)
 	if count := len(layerTypes(root)); root.has("layer_types") && count != layers {
 		root.invalid("layer_types", "it has %d entries, but the model has %d layers", count, layers)
 	}

@@ -16,13 +16,18 @@ type Sampling struct {
 
 // addGeneration adds the keys of generation_config.json to c.
 func (c *Config) addGeneration(root object) {
+	c.addTokens(root)
+	if root.flag("do_sample", false) {
+		c.Sampling = readSampling(root)
+	}
+}
+
+// addTokens adds the special tokens that c lacks.
+func (c *Config) addTokens(root object) {
 	if c.BOS < 0 {
 		c.BOS = readBOS(root)
 	}
 	c.EOS = appendEOS(c.EOS, root, "eos_token_id")
-	if root.flag("do_sample", false) {
-		c.Sampling = readSampling(root)
-	}
 }
 
 func readSampling(root object) Sampling {

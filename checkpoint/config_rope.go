@@ -3,9 +3,11 @@ package checkpoint
 import "math"
 
 // Rope describes the rotary position embedding. Before scaling, pair i of a
-// head turns by Theta^(−2i/HeadDim) radians for each position.
+// head turns by Theta^(−2i/d) radians for each position, where d is PartialDim or else HeadDim.
 type Rope struct {
 	Theta float64
+	// PartialDim is how many of a head's values turn, from the first. It is even, and zero if all do.
+	PartialDim int
 	// Scaling is "" for none, "linear" or "llama3". The fields that it does not
 	// use are zero.
 	Scaling string
@@ -24,13 +26,17 @@ const (
 	maxRopeValue = math.MaxFloat32
 )
 
+func ropeKey(root object) string {
+	if len(root.child("rope_scaling").values) > 0 {
+		return "rope_scaling"
+	}
+	return "rope_parameters"
+}
+
 // readRope reads the rope_theta and rope_scaling of transformers 4 and the
 // rope_parameters of transformers 5, with the precedence that the latter gives them.
 func readRope(root object, positions int) Rope {
-	key := "rope_scaling"
-	if len(root.child(key).values) == 0 {
-		key = "rope_parameters"
-	}
+	key := ropeKey(root)
 	parameters := root.child(key)
 	if parameters.has("full_attention") || parameters.has("sliding_attention") {
 		root.unsupported(key, "parameters for each type of layer are not supported")
@@ -63,16 +69,6 @@ func (r *Rope) readScaling(root, parameters object, positions int) {
 	}
 	r.Factor = required("factor")
 
-	// These architectures read the partial factor only for a scaled rotation.
-	const partialKey = "partial_rotary_factor"
-	holder := root
-	if parameters.has(partialKey) {
-		holder = parameters
-	}
-	if holder.number(partialKey, 1, 0, 1) != 1 {
-		holder.unsupported(partialKey, "the whole head must be rotated")
-	}
-
 	if r.Scaling == "llama3" {
 		r.LowFreqFactor, r.HighFreqFactor = required("low_freq_factor"), required("high_freq_factor")
 		if r.HighFreqFactor <= r.LowFreqFactor {
@@ -81,5 +77,28 @@ func (r *Rope) readScaling(root, parameters object, positions int) {
 		const originalKey = "original_max_position_embeddings"
 		original := parameters.integer(originalKey, positions, 1, maxPositions)
 		r.OriginalMaxPositions = root.integer(originalKey, original, 1, maxPositions)
+	}
+}
+
+const partialKey = "partial_rotary_factor"
+
+// partialFactorHolder returns the object whose partialKey counts.
+func partialFactorHolder(root object) object {
+	if parameters := root.child(ropeKey(root)); parameters.has(partialKey) {
+		return parameters
+	}
+	return root
+}
+
+// readRotatedWidth takes the factor for an absent key. A null stands for the whole head.
+func (c *Config) readRotatedWidth(holder object, factor float64) {
+	if holder.present(partialKey) {
+		factor = holder.number(partialKey, 1, 0, 1)
+	}
+	switch width := int(float64(c.HeadDim) * factor); {
+	case width == 0 || width%2 != 0:
+		holder.unsupported(partialKey, "%d of a head's %d values would turn, want a positive even number", width, c.HeadDim)
+	case width < c.HeadDim:
+		c.Rope.PartialDim = width
 	}
 }

@@ -152,8 +152,9 @@ func readTextEncoder(root object) StackConfig {
 	if config.HeadDim%2 != 0 {
 		root.invalid("head_dim", "want an even width")
 	}
-	// The layer_types are not counted, since an encoder may be the first layers of a longer model.
 	refuseOtherBlocks(root)
+	// The layer_types are not counted, since an encoder may be the first layers of a longer model.
+	refuseOtherLayers(root, "full_attention")
 	return config
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/textonly"
 )
 
 const (
@@ -76,19 +77,22 @@ func (f *folder) openShards(index []byte) error {
 	shards := map[string]*File{}
 	for _, tensor := range slices.Sorted(maps.Keys(shardOf)) {
 		shard := shardOf[tensor]
-		if shards[shard] == nil {
-			shards[shard], err = f.openFile(shard)
-			if errors.Is(err, fs.ErrNotExist) {
-				return errs.Invalid("the shard %s is missing: %w", shard, fs.ErrNotExist)
-			}
-			if err != nil {
+		file, tried := shards[shard]
+		if !tried {
+			if file, err = f.openFile(shard); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
+			shards[shard] = file
 		}
-		if !shards[shard].Has(tensor) {
+		switch {
+		case file != nil && file.Has(tensor):
+			f.fileOf[tensor] = file
+		case textonly.Ignores(tensor):
+		case file == nil:
+			return errs.Invalid("the shard %s is missing: %w", shard, fs.ErrNotExist)
+		default:
 			return errs.Invalid("the shard %s lacks the tensor %q", shard, tensor)
 		}
-		f.fileOf[tensor] = shards[shard]
 	}
 	return nil
 }
@@ -150,7 +154,8 @@ func (f *folder) config() (Config, error) {
 	var config Config
 	var declaresEOS bool
 	err := f.readObject(configFile, func(root object) {
-		config, declaresEOS = readConfig(root), root.present("eos_token_id")
+		config = readConfig(root)
+		declaresEOS = root.present("eos_token_id") || config.Architecture == qwen35 // which has no default
 	})
 	if err != nil {
 		return Config{}, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/textonly"
 	"github.com/weft/weft/quant"
 )
 
@@ -84,6 +85,7 @@ func parseQuantization(settings object, visit func(source object, stated scheme)
 	for _, key := range slices.Sorted(maps.Keys(settings.values)) {
 		module := strings.TrimPrefix(key, wrapperPrefix)
 		switch {
+		case textonly.Ignores(key):
 		case settings.is(key, "false"):
 			q.overrides[module] = scheme{}
 		case settings.values[key][0] == '{':

@@ -37,26 +37,42 @@ type module struct {
 	rows int
 }
 
-func (b *builder) decoder() chain.Decoder {
+// naming is how a checkpoint's writer names a decoder's tensors.
+type naming struct {
+	prefix, head string
+	bare         bool // as embedding models are often saved, which need no output head
+}
+
+// namings starts with the one by which a missing tensor is reported.
+var namings = []naming{
+	{prefix: "model.", head: "lm_head"},
+	{prefix: "model.language_model.", head: "lm_head"},                // transformers, multimodal
+	{prefix: "language_model.model.", head: "language_model.lm_head"}, // MLX
+	{prefix: "", head: "lm_head", bare: true},
+	{prefix: "language_model.", head: "lm_head", bare: true},
+}
+
+func (b *builder) decoder(kvBits int) chain.Decoder {
 	c := b.config
-	if b.checkHeadWidth("head_dim"); b.err != nil {
+	if b.checkLimits(kvBits); b.err != nil {
 		return chain.Decoder{}
 	}
-	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions}
-	// Embedding models are often saved bare: without the prefix, and without an output head.
-	prefix, bare := "model.", b.files.Has("embed_tokens.weight")
-	if bare {
-		prefix = ""
-	}
-	embedding, head := module{prefix + "embed_tokens", c.Vocab}, module{"lm_head", c.Vocab}
+	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions, KVBits: kvBits}
+	names := namings[max(0, slices.IndexFunc(namings, func(n naming) bool { return b.files.Has(n.prefix + "embed_tokens.weight") }))]
+	embedding, head := module{names.prefix + "embed_tokens", c.Vocab}, module{names.head, c.Vocab}
 	d.Embedding = b.weights(c.Hidden, embedding)
 	for i := 0; i < c.Layers && b.err == nil; i++ {
-		d.Blocks = append(d.Blocks, b.block(fmt.Sprintf("%slayers.%d.", prefix, i)))
+		prefix := fmt.Sprintf("%slayers.%d.", names.prefix, i)
+		if slices.Contains(c.DeltaNet.Layers, i) {
+			d.Blocks = append(d.Blocks, b.blockAround(prefix, b.deltaNet(prefix+"linear_attn.")))
+		} else {
+			d.Blocks = append(d.Blocks, b.block(prefix))
+		}
 	}
-	d.Norm = b.norm(prefix+"norm", c.Hidden)
+	d.Norm = b.norm(names.prefix+"norm", c.Hidden)
 	if c.TiedEmbeddings && !b.differs(head, embedding) {
 		d.Head = d.Embedding
-	} else if !bare || b.files.Has(head.name+".weight") {
+	} else if !names.bare || b.files.Has(head.name+".weight") {
 		d.Head = b.weights(c.Hidden, head)
 	}
 	return d
@@ -64,9 +80,31 @@ func (b *builder) decoder() chain.Decoder {
 
 func (b *builder) configName() string { return cmp.Or(b.origin, "config.json") }
 
+// checkLimits refuses a decoder that the kernels cannot run. It needs only the config.
+func (b *builder) checkLimits(kvBits int) {
+	c := b.config
+	b.checkHeadWidth("head_dim")
+	if len(c.DeltaNet.Layers) > 0 {
+		b.checkAtMost("linear_key_head_dim", c.DeltaNet.KeyDim, kernels.MaxDeltaWidth)
+		b.checkAtMost("linear_conv_kernel_dim", c.DeltaNet.Taps, kernels.MaxConvTaps)
+	}
+	switch {
+	case b.err != nil || kvBits == 0 || kvBits == 16:
+	case kvBits != 4 && kvBits != 8:
+		b.err = errs.Invalid("KVBits is %d, and must be 4, 8 or 16", kvBits)
+	case c.HeadDim < 32 || c.HeadDim&(c.HeadDim-1) != 0:
+		b.err = errs.Unsupported("%s: head_dim is %d, and a KV cache of %d bits needs a power of two from 32 to 512",
+			b.configName(), c.HeadDim, kvBits)
+	}
+}
+
 func (b *builder) checkHeadWidth(key string) {
-	if width := b.config.HeadDim; width > kernels.MaxHeadWidth {
-		b.err = errs.Unsupported("%s: %s is %d, and the most that weft runs is %d", b.configName(), key, width, kernels.MaxHeadWidth)
+	b.checkAtMost(key, b.config.HeadDim, kernels.MaxHeadWidth)
+}
+
+func (b *builder) checkAtMost(key string, value, limit int) {
+	if b.err == nil && value > limit {
+		b.err = errs.Unsupported("%s: %s is %d, and the most that weft runs is %d", b.configName(), key, value, limit)
 	}
 }
 
@@ -79,7 +117,7 @@ func (b *builder) differs(m, twin module) bool {
 }
 
 func rotary(c checkpoint.Config) kernels.Rotary {
-	frequencies := kernels.NewRotary(c.HeadDim/2, c.Rope.Theta)
+	frequencies := kernels.NewRotary(cmp.Or(c.Rope.PartialDim, c.HeadDim)/2, c.Rope.Theta)
 	switch rope := c.Rope; rope.Scaling {
 	case "linear":
 		return frequencies.ScaleLinear(rope.Factor)
@@ -90,10 +128,14 @@ func rotary(c checkpoint.Config) kernels.Rotary {
 }
 
 func (b *builder) block(prefix string) chain.Block {
+	return b.blockAround(prefix, b.attention(prefix+"self_attn."))
+}
+
+func (b *builder) blockAround(prefix string, mixer chain.Mixer) chain.Block {
 	c, mlp := b.config, prefix+"mlp."
 	return chain.Block{
 		MixerNorm: b.norm(prefix+"input_layernorm", c.Hidden),
-		Mixer:     b.attention(prefix + "self_attn."),
+		Mixer:     mixer,
 		MLPNorm:   b.norm(prefix+"post_attention_layernorm", c.Hidden),
 		MLP: chain.MLP{
 			GateUp: b.linear(c.Hidden, c.MLPBias, module{mlp + "gate_proj", c.Intermediate}, module{mlp + "up_proj", c.Intermediate}),
@@ -102,27 +144,22 @@ func (b *builder) block(prefix string) chain.Block {
 	}
 }
 
-func (b *builder) attention(prefix string) chain.Attention {
-	c := b.config
-	queries, keys := c.Heads*c.HeadDim, c.KVHeads*c.HeadDim
-	a := chain.Attention{
-		QKV: b.linear(c.Hidden, c.AttentionBias,
-			module{prefix + "q_proj", queries}, module{prefix + "k_proj", keys}, module{prefix + "v_proj", keys}),
-		Out:   b.linear(queries, c.AttentionBias, module{prefix + "o_proj", c.Hidden}),
-		Heads: c.Heads, KeyHeads: c.KVHeads, HeadWidth: c.HeadDim, Causal: true,
-	}
-	if c.QKNorm {
-		a.QNorm, a.KNorm = new(b.norm(prefix+"q_norm", c.HeadDim)), new(b.norm(prefix+"k_norm", c.HeadDim))
-	}
-	return a
-}
-
 func (b *builder) norm(module string, width int) kernels.NormOptions {
-	return b.normOf(module+".weight", width)
+	weight := b.values(module+".weight", width)
+	if b.config.ZeroCentredNorms {
+		for i := range weight {
+			weight[i]++
+		}
+	}
+	return b.normWith(weight)
 }
 
 func (b *builder) normOf(tensor string, width int) kernels.NormOptions {
-	return kernels.NormOptions{Weight: b.vector(b.values(tensor, width)), Epsilon: float32(b.config.NormEps)}
+	return b.normWith(b.values(tensor, width))
+}
+
+func (b *builder) normWith(weight []float32) kernels.NormOptions {
+	return kernels.NormOptions{Weight: b.vector(weight), Epsilon: float32(b.config.NormEps)}
 }
 
 // linear stacks modules with the same inputs into one projection.
@@ -203,9 +240,11 @@ func isVector(shape []int, length int) bool {
 	return slices.Equal(shape, []int{length})
 }
 
-func (b *builder) vector(values []float32) (t hal.Tensor) {
+func (b *builder) vector(values []float32) hal.Tensor { return b.tensor(values, len(values)) }
+
+func (b *builder) tensor(values []float32, shape ...int) (t hal.Tensor) {
 	if b.err == nil {
-		t, b.err = hal.FromSlice(b.ctx, b.device, hal.F32, values, len(values))
+		t, b.err = hal.FromSlice(b.ctx, b.device, hal.F32, values, shape...)
 		b.owned = append(b.owned, t)
 	}
 	return t

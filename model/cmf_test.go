@@ -23,8 +23,10 @@ func checkConverted(t *testing.T, device *hal.Device, dir string) {
 }
 
 func TestConvertedLogitsMatchTransformers(t *testing.T) {
-	// Biases are the same on a device wherever they came from.
-	t.Run("llama_bias", func(t *testing.T) { checkConverted(t, testdevice.Shared(t, "cpu"), convertedFixture("llama_bias")) })
+	// Biases and DeltaNets are the same on a device wherever they came from.
+	for _, name := range []string{"llama_bias", "qwen3_5_text"} {
+		t.Run(name, func(t *testing.T) { checkConverted(t, testdevice.Shared(t, "cpu"), convertedFixture(name)) })
+	}
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		// A large model is checked on request: tools/fixtures/cortiq_convert.py writes what it needs.
 		for _, dir := range append(filepath.SplitList(os.Getenv("WEFT_TEST_CMF")), convertedFixture("qwen3")) {

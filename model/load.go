@@ -23,6 +23,9 @@ type LoadOptions struct {
 	// quant.Affine4. A matrix whose width the format cannot hold stays as it is.
 	// The zero value keeps the stored precision.
 	Quantize quant.Format
+	// KVBits is the size of the values in the KV cache. 0 and 16 mean f16. 8 and 4 mean
+	// TurboQuant, which needs heads whose width is a power of two from 32 to 512.
+	KVBits int
 	// Progress, if set, is told of the bytes of each file that is being downloaded.
 	Progress func(file string, done, total int64)
 }
@@ -70,7 +73,7 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	if files.Info().Format == "cmf" {
 		b.origin = "the header's arch"
 	}
-	m.decoder = b.decoder()
+	m.decoder = b.decoder(options.KVBits)
 	m.owned = b.owned
 	return b.err
 }
@@ -85,9 +88,12 @@ func locate(ctx context.Context, source string, options LoadOptions) (string, er
 	}
 	return hub.Fetch(ctx, source, hub.Options{
 		Progress: options.Progress,
-		CheckConfig: func(config []byte) error {
-			_, err := checkpoint.ParseConfig(config)
-			return err
+		CheckConfig: func(text []byte) error {
+			var b builder
+			if b.config, b.err = checkpoint.ParseConfig(text); b.err == nil {
+				b.checkLimits(options.KVBits)
+			}
+			return b.err
 		},
 	})
 }

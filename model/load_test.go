@@ -112,7 +112,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		"config.json makes it [321":      {`"vocab_size": 320`, `"vocab_size": 321`},
 		"q_proj.bias":                    {`"attention_bias": false`, `"attention_bias": true`},
 		"hidden_act":                     {`"silu"`, `"gelu"`},
-		"head_dim is 512":                {`"head_dim": 64`, `"head_dim": 512`},
+		"head_dim is 1024":               {`"head_dim": 64`, `"head_dim": 1024`},
 	} {
 		dir := copyOf(t, fixture("llama"))
 		replaceIn(t, filepath.Join(dir, "config.json"), edit[0], edit[1])

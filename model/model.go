@@ -1,5 +1,5 @@
-// Package model runs the language models of the Llama and Qwen3 architectures
-// from Hugging Face checkpoints or CMF files, with their tokenizers and chat templates.
+// Package model runs the language models of the Llama, Qwen3 and Qwen3.5 architectures
+// from Hugging Face or MLX checkpoints or CMF files, with their tokenizers and chat templates.
 package model
 
 import (
@@ -48,8 +48,13 @@ func (m *Model) Close() error {
 func (m *Model) Config() checkpoint.Config {
 	config := m.config
 	config.EOS = slices.Clone(config.EOS)
+	config.DeltaNet.Layers = slices.Clone(config.DeltaNet.Layers)
 	return config
 }
+
+// Memory returns the bytes that one sequence or conversation remembers on the device:
+// those of its recurrent state, and those of its KV cache for each token.
+func (m *Model) Memory() (fixed, perToken int) { return m.decoder.Memory() }
 
 func (m *Model) checkTokenizer() error {
 	if m.tokenizer == nil && m.tokenizerErr == nil {

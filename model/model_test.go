@@ -95,7 +95,7 @@ func checkAgainstTransformers(t *testing.T, device *hal.Device, dir string) {
 
 func TestLogitsMatchTransformers(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		for _, name := range []string{"llama", "llama_bias", "qwen3", "mlx_mixed"} {
+		for _, name := range []string{"llama", "llama_bias", "qwen3", "mlx_mixed", "qwen3_5", "qwen3_5_text"} {
 			t.Run(name, func(t *testing.T) { checkAgainstTransformers(t, device, fixture(name)) })
 		}
 		// A large model is checked on request: tools/fixtures/checkpoints.py writes what it needs.

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/textonly"
 )
 
 // Options are the optional callbacks of [Fetch], which calls them on its own goroutine.
@@ -231,7 +232,7 @@ func needWeights(in snapshot, provide provider) error {
 	return nil
 }
 
-// parseShards returns the files that a shard index names.
+// parseShards returns the files in which a shard index puts the text model.
 func parseShards(data []byte) ([]string, error) {
 	var index struct {
 		WeightMap map[string]string `json:"weight_map"`
@@ -239,9 +240,10 @@ func parseShards(data []byte) ([]string, error) {
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &index); err != nil {
 		return nil, errs.Invalid("%s: %w", indexFile, err)
 	}
+	maps.DeleteFunc(index.WeightMap, func(tensor, _ string) bool { return textonly.Ignores(tensor) })
 	shards := slices.Compact(slices.Sorted(maps.Values(index.WeightMap)))
 	if len(shards) == 0 {
-		return nil, errs.Invalid("%s names no shards", indexFile)
+		return nil, errs.Invalid("%s names no shards of a text model", indexFile)
 	}
 	for _, shard := range shards {
 		if !isSafePath(shard) {

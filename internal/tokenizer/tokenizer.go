@@ -156,3 +156,6 @@ func (t *Tokenizer) token(id int) (string, bool) {
 	token, ok := t.model.tokens[id]
 	return token, ok
 }
+
+// Prefix returns the tokens that the post-processor puts before a text, such as a BOS.
+func (t *Tokenizer) Prefix() []int { return slices.Clone(t.frame.before) }

@@ -21,7 +21,7 @@ import (
 // The fixtures come from tools/fixtures/make_tokenizers.py.
 const fixtures = "../../testdata/tokenizers"
 
-var styles = []string{"gpt2", "smollm2", "qwen", "llama3", "llama2", "tiny_chat"}
+var styles = []string{"gpt2", "smollm2", "qwen", "qwen3_5", "llama3", "llama2", "tiny_chat"}
 
 // recorded is what the library gave. Without Text, it only decoded.
 type recorded struct {

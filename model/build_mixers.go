@@ -1,0 +1,62 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weft/weft/chain"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/kernels"
+)
+
+func (b *builder) attention(prefix string) chain.Attention {
+	c := b.config
+	queries, keys := c.Heads*c.HeadDim, c.KVHeads*c.HeadDim
+	q := module{prefix + "q_proj", queries}
+	if c.GatedAttention {
+		q.rows *= 2
+	}
+	a := chain.Attention{
+		QKV:   b.linear(c.Hidden, c.AttentionBias, q, module{prefix + "k_proj", keys}, module{prefix + "v_proj", keys}),
+		Out:   b.linear(queries, c.AttentionBias, module{prefix + "o_proj", c.Hidden}),
+		Heads: c.Heads, KeyHeads: c.KVHeads, HeadWidth: c.HeadDim, Causal: true, Gated: c.GatedAttention,
+	}
+	if c.QKNorm {
+		a.QNorm, a.KNorm = new(b.norm(prefix+"q_norm", c.HeadDim)), new(b.norm(prefix+"k_norm", c.HeadDim))
+	}
+	return a
+}
+
+func (b *builder) deltaNet(prefix string) chain.DeltaNet {
+	hidden, d := b.config.Hidden, b.config.DeltaNet
+	values := d.ValueHeads * d.ValueDim
+	channels := 2*d.KeyHeads*d.KeyDim + values
+	return chain.DeltaNet{
+		In: b.linear(hidden, false,
+			module{prefix + "in_proj_qkv", channels}, module{prefix + "in_proj_z", values},
+			module{prefix + "in_proj_a", d.ValueHeads}, module{prefix + "in_proj_b", d.ValueHeads}),
+		Out:  b.linear(values, false, module{prefix + "out_proj", hidden}),
+		Taps: b.taps(prefix+"conv1d.weight", channels, d.Taps),
+		Weights: kernels.DeltaWeights{
+			LogRate:  b.vector(b.values(prefix+"A_log", d.ValueHeads)),
+			StepBias: b.vector(b.values(prefix+"dt_bias", d.ValueHeads)),
+		},
+		Norm:     b.normOf(prefix+"norm.weight", d.ValueDim), // never zero-centred
+		KeyHeads: d.KeyHeads, ValueHeads: d.ValueHeads, KeyWidth: d.KeyDim, ValueWidth: d.ValueDim,
+	}
+}
+
+// taps reads a convolution in the shape of PyTorch or in that of MLX, which have the same bytes.
+func (b *builder) taps(name string, channels, taps int) hal.Tensor {
+	tensor, err := b.files.Tensor(name)
+	if want := []int{channels, 1, taps}; err == nil && !slices.Equal(tensor.Shape, want) && !slices.Equal(tensor.Shape, []int{channels, taps, 1}) {
+		err = errs.Invalid("%s is %v, and %s makes it %v", name, tensor.Shape, b.configName(), want)
+	}
+	var values []float32
+	if err == nil {
+		values, err = tensor.Float32s()
+	}
+	b.err = cmp.Or(b.err, err)
+	return b.tensor(values, channels, taps)
+}
