@@ -16,6 +16,8 @@ import (
 	"github.com/weft/weft/model"
 )
 
+const byteOrderMark = "\ufeff"
+
 var poolings = map[string]chain.Pooling{"last": chain.LastToken, "mean": chain.Mean}
 
 // embedFlags holds the flags of `weft embed`.
@@ -92,7 +94,6 @@ func (f *embedFlags) texts(command *cobra.Command, args []string) (texts []strin
 	if err != nil {
 		return nil, fmt.Errorf("reading the texts: %w", err)
 	}
-	const byteOrderMark = "\ufeff"
 	for line := range strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)) {
 		text := withoutLineEnding(line)
 		if text == "" {

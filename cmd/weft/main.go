@@ -76,11 +76,13 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newApplyCommand(&choice),
 		newBenchCommand(&choice, cases.BenchmarkTrials, cases.Benchmark),
+		newChatCommand(&choice),
 		newCheckCommand(&choice),
 		newDevicesCommand(&choice),
 		newEmbedCommand(&choice),
 		newGenerateCommand(&choice),
 		newInspectCommand(),
+		newPerplexityCommand(&choice),
 	)
 	return root
 }

@@ -21,8 +21,13 @@ type downloadProgress struct {
 }
 
 func newDownloadProgress(w io.Writer) *downloadProgress {
-	file, isFile := w.(*os.File)
-	return &downloadProgress{w: w, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+	return &downloadProgress{w: w, terminal: isTerminal(w)}
+}
+
+// isTerminal reports whether a reader or a writer is one.
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
 func (p *downloadProgress) report(file string, done, total int64) {
@@ -50,15 +55,17 @@ func (p *downloadProgress) start(file string, total int64) {
 		fmt.Fprintf(p.w, "downloading %s (%s)\n", file, describeBytesIfKnown(int(total)))
 		return
 	}
-	p.bar = progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(p.w),
-		progressbar.OptionSetDescription(file),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionUseIECUnits(true),
+	p.bar = newBar(p.w, file, total, progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true))
+}
+
+func newBar(w io.Writer, description string, total int64, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, append(options,
+		progressbar.OptionSetWriter(w),
+		progressbar.OptionSetDescription(description),
 		progressbar.OptionShowCount(),
 		progressbar.OptionFullWidth(),
 		progressbar.OptionThrottle(100*time.Millisecond),
-	)
+	)...)
 }
 
 // finish ends the line of a bar, whether or not its file is complete.
