@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/model"
@@ -49,4 +50,48 @@ func ExampleModel_Logits() {
 	}
 	fmt.Println(len(logits)/m.Config().Vocab, "rows of", m.Config().Vocab)
 	// Output: 3 rows of 320
+}
+
+func ExampleConversation() {
+	ctx := context.Background()
+	device, err := weft.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer device.Close()
+
+	// A tiny model with random weights, and a tokenizer for it.
+	folder, err := os.MkdirTemp("", "model")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	for _, part := range []string{"../testdata/checkpoints/llama", "../testdata/tokenizers/tiny_chat"} {
+		if err := os.CopyFS(folder, os.DirFS(part)); err != nil {
+			log.Fatal(err)
+		}
+	}
+	m, err := model.Load(ctx, device, folder, model.LoadOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	conversation, err := m.NewConversation(model.ConversationOptions{
+		Messages: []model.Message{{Role: "system", Content: "Be brief."}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer conversation.Close()
+	for _, question := range []string{"What is the weft?", "And the warp?"} {
+		for _, err := range conversation.Send(ctx, question, model.GenerateOptions{MaxTokens: 4}) {
+			if err != nil {
+				log.Fatal(err)
+			}
+		}
+		fmt.Println(len(conversation.Messages()), "messages; earlier tokens kept:", conversation.Usage().Kept > 0)
+	}
+	// Output:
+	// 3 messages; earlier tokens kept: false
+	// 5 messages; earlier tokens kept: true
 }

@@ -41,11 +41,18 @@ type Token struct {
 // It stops after an End token, after MaxTokens, or when the loop does. An error
 // is the last thing yielded: the context's, or chain.ErrContextFull, among others.
 func (m *Model) Generate(ctx context.Context, prompt []int, options GenerateOptions) iter.Seq2[Token, error] {
-	return func(yield func(Token, error) bool) {
-		if err := m.generate(ctx, prompt, options, func(token Token) bool { return yield(token, nil) }); err != nil {
-			yield(Token{}, err)
+	return streamOf(func(emit func(Token) bool) error {
+		sequence, err := m.NewSequence()
+		if err != nil {
+			return err
 		}
-	}
+		defer sequence.Close()
+		g, err := m.newGenerator(sequence, options)
+		if err != nil {
+			return err
+		}
+		return g.run(ctx, prompt, emit)
+	})
 }
 
 // Chat is Generate on the ChatPrompt of a conversation.
@@ -57,30 +64,45 @@ func (m *Model) Chat(ctx context.Context, messages []Message, options GenerateOp
 	return m.Generate(ctx, prompt, options)
 }
 
-func (m *Model) generate(ctx context.Context, input []int, options GenerateOptions, emit func(Token) bool) error {
+// streamOf yields the tokens that produce emits, and then its error, if it has one.
+func streamOf(produce func(emit func(Token) bool) error) iter.Seq2[Token, error] {
+	return func(yield func(Token, error) bool) {
+		if err := produce(func(token Token) bool { return yield(token, nil) }); err != nil {
+			yield(Token{}, err)
+		}
+	}
+}
+
+// generator makes one text.
+type generator struct {
+	choose    func(ctx context.Context, fed ...int) (int, error)
+	spell     func(token Token, last bool) string
+	stops     []int
+	maxTokens int
+}
+
+func (m *Model) newGenerator(sequence *chain.Sequence, options GenerateOptions) (*generator, error) {
 	if options.MaxTokens < 0 {
-		return errs.Invalid("MaxTokens is %d, and must not be negative", options.MaxTokens)
+		return nil, errs.Invalid("MaxTokens is %d, and must not be negative", options.MaxTokens)
 	}
-	sequence, err := m.NewSequence()
-	if err != nil {
-		return err
-	}
-	defer sequence.Close()
 	choose, err := chooser(sequence, options)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	spell := m.speller()
+	return &generator{choose: choose, spell: m.speller(), stops: m.stops, maxTokens: options.MaxTokens}, nil
+}
 
+// run feeds input, and emits what follows it. The last token is not fed.
+func (g *generator) run(ctx context.Context, input []int, emit func(Token) bool) error {
 	var fed [1]int
 	for count := 1; ; count++ {
-		id, err := choose(ctx, input...)
+		id, err := g.choose(ctx, input...)
 		if err != nil {
 			return err
 		}
-		token := Token{ID: id, End: slices.Contains(m.stops, id)}
-		last := token.End || count == options.MaxTokens
-		token.Text = spell(token, last)
+		token := Token{ID: id, End: slices.Contains(g.stops, id)}
+		last := token.End || count == g.maxTokens
+		token.Text = g.spell(token, last)
 		if !emit(token) || last {
 			return nil
 		}

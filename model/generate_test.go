@@ -33,9 +33,9 @@ func collect(tokens iter.Seq2[model.Token, error]) (g generated) {
 	return g
 }
 
-func chatFolder(t *testing.T) string {
-	return copyOf(t, fixture("llama"), filepath.Join("..", "testdata", "tokenizers", "tiny_chat"))
-}
+var tinyChat = filepath.Join("..", "testdata", "tokenizers", "tiny_chat")
+
+func chatFolder(t *testing.T) string { return copyOf(t, fixture("llama"), tinyChat) }
 
 func TestGreedyTokensMatchTransformers(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
