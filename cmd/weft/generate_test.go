@@ -94,8 +94,12 @@ func TestGenerateFlags(t *testing.T) {
 		"thinking":    {files: thinker, flags: "--think", text: question + " the warp"},
 		"no template": {files: base, text: question, note: "no chat template"},
 		"quantized":   {flags: "--quantize affine4", text: questionTurn, loading: model.LoadOptions{Quantize: quant.Affine4}},
-		"idle top-k":  {flags: "--top-k 5", text: questionTurn, note: "the temperature is 0"},
-		"greedy":      {files: sampler, flags: "--temperature 0", text: questionTurn},
+		"4-bit cache": {
+			flags: "--kv-bits 4 --temperature 1", text: questionTurn,
+			loading: model.LoadOptions{KVBits: 4}, sampling: model.GenerateOptions{Temperature: 1, TopK: 50, Seed: 1},
+		},
+		"idle top-k": {flags: "--top-k 5", text: questionTurn, note: "the temperature is 0"},
+		"greedy":     {files: sampler, flags: "--temperature 0", text: questionTurn},
 		"temperature alone": {
 			flags: "--temperature 30", text: questionTurn,
 			sampling: model.GenerateOptions{Temperature: 30, TopK: 50, Seed: 1},
@@ -147,6 +151,7 @@ func TestGenerateRefusesBadInput(t *testing.T) {
 	for want, args := range map[string][]string{
 		"the prompt is empty":     {"-"},
 		"--quantize":              {"--quantize", "q3", question},
+		"must be 16, 8 or 4":      {"--kv-bits", "5", question},
 		"temperature is -1":       {"--temperature", "-1", question},
 		"top-k is -2":             {"--top-k", "-2", question},
 		"top-p is 1.5":            {"--top-p", "1.5", question},
@@ -169,9 +174,7 @@ func TestSpeedLeavesOutTheFirstStepOfDecoding(t *testing.T) {
 		"decode: 2 tokens, 0.5 tokens/s\n": {2 * time.Second, 4 * time.Second},
 		"decode: 4 tokens, 2.0 tokens/s\n": {2 * time.Second, 9 * time.Second, 9500 * time.Millisecond, 10 * time.Second},
 	} {
-		var text strings.Builder
-		printSpeed(&text, 30, arrivals)
-		assert.Equal(t, "prompt: 30 tokens, 15.0 tokens/s\n"+want, text.String())
+		assert.Equal(t, "prompt: 30 tokens, 15.0 tokens/s\n"+want, strings.Join(speeds(30, arrivals), "\n")+"\n")
 	}
 }
 

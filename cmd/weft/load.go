@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,17 +16,41 @@ import (
 )
 
 // modelFlags says which language model a command runs, and in what format.
-type modelFlags struct{ model, quantize string }
+type modelFlags struct {
+	model, quantize string
+	kvBits          cacheBits
+}
 
 func (f *modelFlags) addQuantize(command *cobra.Command) {
 	command.Flags().StringVar(&f.quantize, "quantize", "", "convert the weights to a `format`, such as affine4, while loading")
+}
+
+// addKVBits is for a command that keeps a KV cache.
+func (f *modelFlags) addKVBits(command *cobra.Command) {
+	f.kvBits = 16
+	command.Flags().Var(&f.kvBits, "kv-bits", "keep keys and values in so many `bits`: 16, or 8 or 4 with TurboQuant")
+}
+
+// cacheBits is the value of --kv-bits.
+type cacheBits int
+
+func (b *cacheBits) String() string { return strconv.Itoa(int(*b)) }
+func (b *cacheBits) Type() string   { return "bits" }
+
+func (b *cacheBits) Set(text string) error {
+	bits, err := strconv.Atoi(text)
+	if err != nil || !slices.Contains([]int{16, 8, 4}, bits) {
+		return errors.New("it must be 16, 8 or 4")
+	}
+	*b = cacheBits(bits)
+	return nil
 }
 
 // load opens a device and puts the model on it. It tells stderr of the device and of downloads.
 func (f *modelFlags) load(command *cobra.Command, choice *deviceChoice) (m *model.Model, closeAll func(), err error) {
 	progress := newDownloadProgress(command.ErrOrStderr())
 	defer progress.finish()
-	options := model.LoadOptions{Progress: progress.report}
+	options := model.LoadOptions{KVBits: int(f.kvBits), Progress: progress.report}
 	if f.quantize != "" {
 		if options.Quantize, err = quant.ParseFormat(f.quantize); err != nil {
 			return nil, nil, fmt.Errorf("--quantize: %w", err)
@@ -41,18 +68,23 @@ func (f *modelFlags) load(command *cobra.Command, choice *deviceChoice) (m *mode
 	return m, closeAll, err
 }
 
-// readAll is io.ReadAll for stdin. A read cannot be cancelled, so Ctrl-C abandons it.
+// readAll is io.ReadAll for stdin.
 func readAll(ctx context.Context, stdin io.Reader) ([]byte, error) {
-	var data []byte
+	return untilCancelled(ctx, func() ([]byte, error) { return io.ReadAll(stdin) })
+}
+
+// untilCancelled waits for a read of stdin. A read cannot be cancelled, so Ctrl-C abandons it.
+func untilCancelled[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var data, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(stdin)
+		data, err = read()
 		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return none, ctx.Err()
 	case err := <-done:
 		return data, err
 	}
