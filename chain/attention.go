@@ -31,8 +31,8 @@ func (a Attention) check(width int) error {
 		return errs.Invalid("attention has %d Heads and %d KeyHeads of HeadWidth %d", a.Heads, a.KeyHeads, a.HeadWidth)
 	case a.Interleaved && a.KeyHeads != a.Heads:
 		return errs.Invalid("Interleaved needs as many KeyHeads as Heads, and there are %d and %d", a.KeyHeads, a.Heads)
-	case a.Gated:
-		return errs.Unsupported("attention has no gate")
+	case a.Interleaved && a.Gated:
+		return errs.Invalid("attention cannot be both Interleaved and Gated")
 	}
 	return cmp.Or(
 		a.QKV.check("QKV", (a.firstKey()+2*a.KeyHeads)*a.HeadWidth, width), a.Out.check("Out", width, a.Heads*a.HeadWidth),
@@ -73,7 +73,11 @@ const halfBits = 16
 func (a Attention) remembers(kvBits int) (memoryForms, error) {
 	heads := []form{{hal.F16, []int{a.KeyHeads, a.HeadWidth}}}
 	if kvBits != halfBits {
-		return memoryForms{}, errs.Unsupported("the cache holds only f16")
+		codes, norms, err := kernels.TurboSizes(kvBits, a.HeadWidth)
+		if err != nil {
+			return memoryForms{}, err
+		}
+		heads = []form{{hal.U8, []int{a.KeyHeads, codes}}, {hal.F32, []int{a.KeyHeads, norms}}}
 	}
 	return memoryForms{cache: slices.Repeat(heads, 2)}, nil
 }
@@ -115,7 +119,7 @@ func (a Attention) split(t hal.Tensor) (q, k, v, gate hal.Tensor) {
 // attendInCache takes an F32 panel of one sequence, and moves its keys and values to a cache.
 func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache []hal.Tensor) {
 	a.QKV.apply(r, panel, in, 1)
-	q, k, v, _ := a.split(panel)
+	q, k, v, gate := a.split(panel)
 
 	// The queries go to a tensor of their own, so that they, the keys and the values run side by side.
 	cmd := r.begin("rotate", 0)
@@ -128,7 +132,14 @@ func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache
 	kernels.Rotate(cmd, queries, q, kernels.RotateOptions{Norm: a.QNorm, Table: r.angles, Position: r.position})
 	forKeys := kernels.RotateOptions{Norm: a.KNorm, Table: r.angles, Position: r.position}
 	forValues := kernels.RotateOptions{Position: r.position}
-	options := kernels.AttentionOptions{Causal: a.Causal, Position: r.position}
+	options := kernels.AttentionOptions{Causal: a.Causal, Position: r.position, Gate: gate}
+	if cache[0].DType() == hal.U8 {
+		keys, values := kernels.TurboCache{Codes: cache[0], Norms: cache[1]}, kernels.TurboCache{Codes: cache[2], Norms: cache[3]}
+		kernels.AppendTurbo(cmd, keys, k, forKeys)
+		kernels.AppendTurbo(cmd, values, v, forValues)
+		kernels.AttentionTurbo(r.begin("attention", 0), mixed, queries, keys, values, options)
+		return
+	}
 	kernels.Append(cmd, cache[0], k, forKeys)
 	kernels.Append(cmd, cache[1], v, forValues)
 	kernels.Attention(r.begin("attention", 0), mixed, queries, cache[0], cache[1], options)
@@ -155,6 +166,13 @@ func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 		r.watch(qkv, v)
 	}
 	attention := kernels.AttentionOptions{Causal: a.Causal, Scale: 1 / (qFactor * kFactor * float32(math.Sqrt(float64(a.HeadWidth))))}
+	if a.Gated {
+		// A sigmoid cannot take its input shrunk, so the gates come from a second product, in F32.
+		wide := r.cmd.Scratch(hal.F32, panel.Shape()...)
+		defer r.recycle(wide)
+		a.QKV.apply(r, wide, in, 1/r.shrink(attentionIn))
+		_, _, _, attention.Gate = a.split(wide.Reshape(r.sequences, tokens, wide.Dim(1)))
+	}
 	a.attendInPieces(r, mixed.Reshape(q.Shape()...), q, k, v, attention)
 }
 
@@ -177,13 +195,14 @@ func onShrunk(norm *kernels.NormOptions, factor float32) (*kernels.NormOptions, 
 }
 
 func (a Attention) attendInPieces(r *recorder, out, q, k, v hal.Tensor, options kernels.AttentionOptions) {
-	tokens := q.Dim(1)
+	tokens, gate := q.Dim(1), options.Gate
 	queryWork := float64(tokens) * a.keyWork()
 	for _, queries := range r.sequencePieces(q.Dim(0), tokens, queryWork) {
 		keys := queries
 		if keys.from = 0; !a.Causal {
 			keys.to = tokens
 		}
+		options.Gate = queries.of(gate)
 		kernels.Attention(r.begin("attention", queries.rows()*queryWork), queries.of(out), queries.of(q), keys.of(k), keys.of(v), options)
 	}
 }

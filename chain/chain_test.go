@@ -21,8 +21,10 @@ const tolerance = cases.ChainTolerance
 
 var small = cases.Dimensions{Layers: 2, Width: 64, MLPWidth: 128, Heads: 4, KeyHeads: 2, HeadWidth: 16, Vocabulary: 128}
 
-func newModel(t *testing.T, device *hal.Device) *cases.Model {
-	m, err := cases.NewModel(t.Context(), device, small)
+func newModel(t *testing.T, device *hal.Device) *cases.Model { return modelOf(t, device, small) }
+
+func modelOf(t *testing.T, device *hal.Device, d cases.Dimensions) *cases.Model {
+	m, err := cases.NewModel(t.Context(), device, d)
 	require.NoError(t, err)
 	t.Cleanup(m.Close)
 	return m

@@ -33,3 +33,16 @@ func TestAnIntegratedGPUTakesAPromptInLongPieces(t *testing.T) {
 	d := Decoder{Device: device, Blocks: slices.Repeat(Stack{block}, 10_000)}
 	assert.Equal(t, 256, d.workload().pieceTokens(0, nothing))
 }
+
+func TestPiecesShrinkAsAttentionGrows(t *testing.T) {
+	// These are Qwen3-0.6B's on a GPU without matrix units.
+	w := workload{mlp: 28 * 3 * 1024 * 3072, head: 151936 * 1024, perKey: 28 * 2 * 16 * 128, budget: 0.4e12}
+	assert.Equal(t, 512, w.pieceTokens(0, nothing))
+	assert.Equal(t, logitRows, w.pieceTokens(0, allLogits))
+	for position := 1 << 13; position < 1<<22; position *= 3 {
+		work := float64(w.pieceTokens(position, nothing)*position) * w.perKey
+		assert.LessOrEqual(t, work, w.budget)
+		assert.Greater(t, work, w.budget/4)
+	}
+	assert.Equal(t, 1, w.pieceTokens(1<<30, nothing))
+}

@@ -29,7 +29,7 @@ func checkEmbeddings(t *testing.T, m *cases.Model, lengths ...int) {
 	require.NoError(t, err)
 
 	for i, text := range texts {
-		states, sum := m.Reference.Hidden(text), make([]float64, small.Width)
+		states, sum := m.Reference.Hidden(text), make([]float64, m.Decoder.Embedding.Cols())
 		for _, state := range states {
 			sum = reference.Add(sum, state)
 		}

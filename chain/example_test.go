@@ -2,8 +2,10 @@ package chain_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/chain"
@@ -67,4 +69,44 @@ func ExampleChain_Run() {
 	// Output:
 	// [1.5 1.0 2.5 -2.0] replayed: false
 	// [3.8 0.9 4.8 -2.1] replayed: true
+}
+
+// A recurrent state cannot be cut short, so a sequence that has one goes back to its Mark.
+func ExampleSequence_Rewind() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+	sequence := must(recurrentDecoder(ctx, device).NewSequence())
+	defer sequence.Close()
+
+	if err := errors.Join(sequence.Feed(ctx, 0, 1, 1), sequence.Mark(ctx), sequence.Feed(ctx, 1, 0)); err != nil {
+		log.Fatal(err)
+	}
+	for _, length := range []int{4, 2} {
+		err := sequence.Rewind(ctx, length)
+		fmt.Println(sequence.Len(), err)
+	}
+	// Output:
+	// 3 <nil>
+	// 0 <nil>
+}
+
+// recurrentDecoder returns a model of two tokens and one DeltaNet, all of whose weights are 1.
+func recurrentDecoder(ctx context.Context, device *hal.Device) *chain.Decoder {
+	ones := func(rows, cols int) []float32 { return slices.Repeat([]float32{1}, rows*cols) }
+	linear := func(rows, cols int) chain.Linear {
+		matrix := must(quant.Encode(quant.F16, ones(rows, cols), rows, cols))
+		return chain.Linear{Weights: must(kernels.NewWeights(ctx, device, matrix))}
+	}
+	one, embedding := must(hal.FromSlice(ctx, device, hal.F32, ones(1, 1), 1)), linear(2, 2).Weights
+	block := chain.Block{
+		Mixer: chain.DeltaNet{
+			In: linear(6, 2), Out: linear(2, 1), // q, k, v, z, a and b are a row each
+			Taps:     must(hal.FromSlice(ctx, device, hal.F32, ones(3, 4), 3, 4)),
+			Weights:  kernels.DeltaWeights{LogRate: one, StepBias: one},
+			KeyHeads: 1, ValueHeads: 1, KeyWidth: 1, ValueWidth: 1,
+		},
+		MLP: chain.MLP{GateUp: linear(2, 2), Down: linear(2, 1)},
+	}
+	return &chain.Decoder{Device: device, Embedding: embedding, Head: embedding, Blocks: chain.Stack{block}, MaxPositions: 16}
 }

@@ -6,7 +6,14 @@ import "github.com/weft/weft/quant"
 type Dimensions struct {
 	Layers, Width, MLPWidth    int
 	Heads, KeyHeads, HeadWidth int
-	Vocabulary                 int // of a decoder
+	Vocabulary                 int    // of a decoder
+	Hybrid                     Hybrid // optional
+}
+
+// Hybrid gives attention to only the last of every Interval blocks, and to the others a DeltaNet of these sizes.
+type Hybrid struct {
+	Interval                                   int
+	KeyHeads, ValueHeads, KeyWidth, ValueWidth int
 }
 
 // Architecture describes a stack with random weights, and the inputs that it takes.
@@ -19,6 +26,7 @@ type Architecture struct {
 
 	HeadNorm            HeadNorm
 	Causal, Interleaved bool
+	Gated               bool
 	UpFirst, Situ       bool
 	Biased, LayerScales bool
 
@@ -71,4 +79,12 @@ func ViT(d Dimensions) Architecture {
 		Dimensions: d, Formats: mixedFormats,
 		HeadNorm: WeightlessNorm, Interleaved: true, Biased: true, LayerScales: true, Pairs: d.HeadWidth * 3 / 8,
 	}
+}
+
+// Qwen is the blocks of Qwen3, or those of Qwen3.5 if the dimensions are a hybrid's.
+func Qwen(d Dimensions) Architecture {
+	if d.Hybrid.Interval > 0 {
+		return Architecture{Dimensions: d, Causal: true, Gated: true, Pairs: d.HeadWidth / 8}
+	}
+	return Architecture{Dimensions: d, Causal: true, Pairs: d.HeadWidth / 2}
 }

@@ -28,7 +28,7 @@ type blockMaker struct {
 func (m *blockMaker) stack(twin *reference.Stack) (stack chain.Stack) {
 	*twin = reference.Stack{
 		Blocks: make([]reference.Block, m.Layers), Heads: m.Heads, KeyHeads: m.KeyHeads, HeadWidth: m.HeadWidth,
-		Epsilon: normEpsilon, Causal: m.Causal, Interleaved: m.Interleaved, UpFirst: m.UpFirst, Situ: m.Situ,
+		Epsilon: normEpsilon, Causal: m.Causal, Interleaved: m.Interleaved, Gated: m.Gated, UpFirst: m.UpFirst, Situ: m.Situ,
 	}
 	if m.HeadNorm != NoNorm {
 		twin.HeadEpsilon = headEpsilon
@@ -38,23 +38,23 @@ func (m *blockMaker) stack(twin *reference.Stack) (stack chain.Stack) {
 		if i == m.Swell.Block {
 			swell = m.Swell
 		}
-		stack = append(stack, m.block(&twin.Blocks[i], swell))
+		mixer := m.attention
+		if interval := m.Hybrid.Interval; interval > 0 && (i+1)%interval != 0 {
+			mixer = m.deltaNet
+		}
+		stack = append(stack, m.block(&twin.Blocks[i], mixer, swell))
 	}
 	return stack
 }
 
-func (m *blockMaker) block(twin *reference.Block, swell Swell) chain.Block {
+// mixerMaker makes a mixer whose input and whose heads are larger than usual by two factors.
+type mixerMaker func(twin *reference.Block, normed, heads float64) chain.Mixer
+
+func (m *blockMaker) block(twin *reference.Block, mixer mixerMaker, swell Swell) chain.Block {
 	normed, qkv, middle := cmp.Or(swell.Norm, 1), cmp.Or(swell.QKV, 1), cmp.Or(swell.MLP, 1)
-	queries, keys := m.Heads*m.HeadWidth, m.KeyHeads*m.HeadWidth
 	return chain.Block{
-		MixerNorm: m.norm(&twin.MixerNorm, normed),
-		Mixer: chain.Attention{
-			QKV:   m.linear(&twin.QKV, qkv/normed, m.Width, queries, keys, keys),
-			Out:   m.linear(&twin.Out, 1/qkv, queries, m.Width),
-			Heads: m.Heads, KeyHeads: m.KeyHeads, HeadWidth: m.HeadWidth,
-			QNorm: m.headNorm(&twin.QNorm), KNorm: m.headNorm(&twin.KNorm),
-			Causal: m.Causal, Interleaved: m.Interleaved,
-		},
+		MixerNorm:  m.norm(&twin.MixerNorm, normed),
+		Mixer:      mixer(twin, normed, qkv),
 		MixerScale: m.optionalVector(&twin.MixerScale, m.LayerScales, m.Width),
 		MLPNorm:    m.norm(&twin.MLPNorm, normed),
 		MLP: chain.MLP{
@@ -63,6 +63,46 @@ func (m *blockMaker) block(twin *reference.Block, swell Swell) chain.Block {
 			UpFirst: m.UpFirst, Situ: m.Situ,
 		},
 		MLPScale: m.optionalVector(&twin.MLPScale, m.LayerScales, m.Width),
+	}
+}
+
+func (m *blockMaker) attention(twin *reference.Block, normed, heads float64) chain.Mixer {
+	queries, keys := m.Heads*m.HeadWidth, m.KeyHeads*m.HeadWidth
+	withGates := queries
+	if m.Gated {
+		withGates *= 2
+	}
+	return chain.Attention{
+		QKV:   m.linear(&twin.QKV, heads/normed, m.Width, withGates, keys, keys),
+		Out:   m.linear(&twin.Out, 1/heads, queries, m.Width),
+		Heads: m.Heads, KeyHeads: m.KeyHeads, HeadWidth: m.HeadWidth,
+		QNorm: m.headNorm(&twin.QNorm), KNorm: m.headNorm(&twin.KNorm),
+		Causal: m.Causal, Interleaved: m.Interleaved, Gated: m.Gated,
+	}
+}
+
+// deltaNet's first head remembers for a thousand tokens, and its last for hardly one.
+func (m *blockMaker) deltaNet(twin *reference.Block, normed, heads float64) chain.Mixer {
+	const taps, slowest, fastest = 4, -7.0, 2.5
+	h := m.Hybrid
+	values := h.ValueHeads * h.ValueWidth
+	channels := 2*h.KeyHeads*h.KeyWidth + values
+	filters, rates := m.normal(hal.F32, 0.5, channels, taps), m.normal(hal.F32, 0.1, h.ValueHeads)
+	for i, jitter := range rates.values {
+		rates.set(i, slowest+(fastest-slowest)*float64(i)/float64(max(h.ValueHeads-1, 1))+float64(jitter))
+	}
+	d := &reference.DeltaNet{
+		KeyHeads: h.KeyHeads, ValueHeads: h.ValueHeads, KeyWidth: h.KeyWidth, ValueWidth: h.ValueWidth,
+		Taps: widened(filters.values, taps), LogRate: rates.row(0), Epsilon: normEpsilon,
+	}
+	twin.DeltaNet = d
+	return chain.DeltaNet{
+		In:       m.linear(&twin.QKV, 1/normed, m.Width, channels, values, h.ValueHeads, h.ValueHeads),
+		Out:      m.linear(&twin.Out, 1/heads, values, m.Width),
+		Taps:     m.input(filters, View{}),
+		Weights:  kernels.DeltaWeights{LogRate: m.input(rates, View{}), StepBias: m.vector(&d.StepBias, 0, 0.5, h.ValueHeads)},
+		Norm:     kernels.NormOptions{Weight: m.vector(&d.Norm, heads, 0.2*heads, h.ValueWidth), Epsilon: normEpsilon},
+		KeyHeads: h.KeyHeads, ValueHeads: h.ValueHeads, KeyWidth: h.KeyWidth, ValueWidth: h.ValueWidth,
 	}
 }
 

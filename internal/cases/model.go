@@ -19,19 +19,19 @@ type Model struct {
 	rig       *rig
 }
 
-// NewModel makes a decoder of Qwen3's architecture with random 4-bit weights.
+// NewModel makes a decoder of the architecture Qwen with random 4-bit weights.
 func NewModel(ctx context.Context, device *hal.Device, d Dimensions) (*Model, error) {
 	const theta = 1e6
-	r := newRig(ctx, device)
+	r, a := newRig(ctx, device), Qwen(d)
 	m := &Model{
-		Decoder:   chain.Decoder{Device: device, Rotary: kernels.NewRotary(d.HeadWidth/2, theta), MaxPositions: 40960},
-		Reference: reference.Decoder{Theta: theta},
+		Decoder:   chain.Decoder{Device: device, Rotary: kernels.NewRotary(a.Pairs, theta), MaxPositions: 40960},
+		Reference: reference.Decoder{Pairs: a.Pairs, Theta: theta},
 		rig:       r,
 	}
 	upload := func(matrices ...quant.Matrix) (*kernels.Weights, error) {
 		return kernels.NewWeights(ctx, device, matrices...)
 	}
-	maker := blockMaker{rig: r, Architecture: Architecture{Dimensions: d, Causal: true}, store: upload}
+	maker := blockMaker{rig: r, Architecture: a, store: upload}
 	m.Decoder.Embedding = maker.linear(&m.Reference.Embedding, 1, d.Width, d.Vocabulary).Weights
 	m.Decoder.Head, m.Decoder.Norm = m.Decoder.Embedding, maker.norm(&m.Reference.Norm, 1)
 	m.Decoder.Blocks = maker.stack(&m.Reference.Stack)
@@ -44,6 +44,13 @@ func NewModel(ctx context.Context, device *hal.Device, d Dimensions) (*Model, er
 
 // Close frees the weights.
 func (m *Model) Close() { m.rig.close() }
+
+// WithCache returns the twin of a decoder whose KVBits are 4 or 8.
+func (m *Model) WithCache(bits int) reference.Decoder {
+	twin := m.Reference
+	twin.Cached = reference.Turbo{Bits: bits}.Stored
+	return twin
+}
 
 // Tokens returns random tokens.
 func (m *Model) Tokens(count int) []int {
@@ -59,6 +66,7 @@ func (m *Model) Tokens(count int) []int {
 type Decoding struct {
 	Dimensions     Dimensions
 	Prompt, Decode int
+	KVBits         int // 4 or 8 for a quantised cache
 }
 
 func (c Decoding) measure(ctx context.Context, timer *Timer) (Result, error) {
@@ -66,7 +74,9 @@ func (c Decoding) measure(ctx context.Context, timer *Timer) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	sequence, err := m.Decoder.NewSequence()
+	decoder := m.Decoder
+	decoder.KVBits = c.KVBits
+	sequence, err := decoder.NewSequence()
 	if err != nil {
 		return Result{}, err
 	}
@@ -112,6 +122,13 @@ func (c Decoding) verify(ctx context.Context, m *Model, sequence *chain.Sequence
 		}
 		got = append(got, logits...)
 	}
-	result := Result{Error: reference.RelativeError(got, slices.Concat(m.Reference.Logits(tokens)...)), Tolerance: tolerance}
+	want := slices.Concat(m.Reference.Logits(tokens)...)
+	result := Result{Error: reference.RelativeError(got, want), Tolerance: tolerance}
+	if c.KVBits != 0 {
+		// A rounding error can change a code, and the layers after it multiply such changes. So a
+		// deep model does not have the same errors as float64 with its cache, but errors of the same size.
+		const leeway = 1.25
+		result.Tolerance += leeway * reference.RelativeError(slices.Concat(m.WithCache(c.KVBits).Logits(tokens)...), want)
+	}
 	return result, result.check("the matrix of logits")
 }

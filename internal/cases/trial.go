@@ -68,11 +68,22 @@ func kernelTrials(table []Case) (trials []Trial) {
 // Tiny is blocks that any backend runs in an instant.
 var Tiny = Dimensions{Layers: 2, Width: 256, MLPWidth: 512, Heads: 4, KeyHeads: 2, HeadWidth: 64, Vocabulary: 512}
 
+// TinyHybrid is Tiny with a DeltaNet in its first block.
+var TinyHybrid = Dimensions{
+	Layers: 2, Width: 256, MLPWidth: 512, Heads: 4, KeyHeads: 2, HeadWidth: 64, Vocabulary: 512,
+	Hybrid: Hybrid{Interval: 2, KeyHeads: 2, ValueHeads: 4, KeyWidth: 32, ValueWidth: 64},
+}
+
 var (
 	tinyChain  = Dimensions{Layers: 2, Width: 128, MLPWidth: 128, Heads: 2, KeyHeads: 2, HeadWidth: 64}
 	h3         = Dimensions{Layers: 4, Width: 5376, MLPWidth: 14336, Heads: 56, KeyHeads: 56, HeadWidth: 128}
 	qwen3Small = Dimensions{Layers: 28, Width: 1024, MLPWidth: 3072, Heads: 16, KeyHeads: 8, HeadWidth: 128, Vocabulary: 151936}
 	qwen3Large = Dimensions{Layers: 36, Width: 2560, MLPWidth: 9728, Heads: 32, KeyHeads: 8, HeadWidth: 128, Vocabulary: 151936}
+
+	qwen35Small = Dimensions{
+		Layers: 24, Width: 1024, MLPWidth: 3584, Heads: 8, KeyHeads: 2, HeadWidth: 256, Vocabulary: 248320,
+		Hybrid: Hybrid{Interval: 4, KeyHeads: 16, ValueHeads: 16, KeyWidth: 128, ValueWidth: 128},
+	}
 )
 
 // CheckTrials is what `weft check` runs.
@@ -83,6 +94,9 @@ var CheckTrials = slices.Concat(kernelTrials(Check), []Trial{
 	{"chain_vit", Chain{Architecture: ViT(tinyChain), Sequences: 2, Tokens: 12}},
 	{"model_prompt", Decoding{Dimensions: Tiny, Prompt: 24}},
 	{"model_decode", Decoding{Dimensions: Tiny, Decode: 8}},
+	{"hybrid_prompt", Decoding{Dimensions: TinyHybrid, Prompt: 24}},
+	{"hybrid_decode", Decoding{Dimensions: TinyHybrid, Decode: 8}},
+	{"hybrid_decode_kv8", Decoding{Dimensions: TinyHybrid, Decode: 8, KVBits: 8}},
 })
 
 // BenchmarkTrials is what `weft bench` runs.
@@ -93,4 +107,7 @@ var BenchmarkTrials = slices.Concat(kernelTrials(Benchmarks), []Trial{
 	{"qwen3_0.6b_decode", Decoding{Dimensions: qwen3Small, Decode: 128}},
 	{"qwen3_4b_prompt512", Decoding{Dimensions: qwen3Large, Prompt: 512}},
 	{"qwen3_4b_decode", Decoding{Dimensions: qwen3Large, Decode: 128}},
+	{"qwen3.5_0.8b_prompt512", Decoding{Dimensions: qwen35Small, Prompt: 512}},
+	{"qwen3.5_0.8b_decode", Decoding{Dimensions: qwen35Small, Decode: 128}},
+	{"qwen3.5_0.8b_decode_kv4", Decoding{Dimensions: qwen35Small, Decode: 128, KVBits: 4}},
 })

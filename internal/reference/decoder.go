@@ -1,10 +1,11 @@
 package reference
 
-// Decoder is a language model with a tied output head, whose heads turn whole.
+// Decoder is a language model with a tied output head.
 type Decoder struct {
 	Embedding Matrix
 	Stack
 	Norm  []float64
+	Pairs int // of a head, that turn
 	Theta float64
 }
 
@@ -23,4 +24,4 @@ func (d Decoder) Hidden(tokens []int) [][]float64 {
 }
 
 // Angles returns those of the token at a position.
-func (d Decoder) Angles(position int) []float64 { return Angles(position, d.HeadWidth/2, d.Theta) }
+func (d Decoder) Angles(position int) []float64 { return Angles(position, d.Pairs, d.Theta) }

@@ -38,7 +38,10 @@ type Stack struct {
 	HeadEpsilon                float64 // of the norms of q and k; 0 means that there are none
 	Causal                     bool
 	Interleaved                bool // QKV's rows are [heads, 3, width]
+	Gated                      bool // each query head is followed by its gate
 	UpFirst, Situ              bool
+	// Cached returns what a cache gives back of a key or a value. Without it they stay exact.
+	Cached func(head []float64) []float64
 }
 
 // Block holds one block's weights, of which any vector may be nil.
@@ -47,6 +50,8 @@ type Block struct {
 	MixerNorm, MLPNorm, QNorm, KNorm []float64
 	MixerScale, MLPScale             []float64
 	QKV, Out, GateUp, Down           Matrix
+	// DeltaNet, if there is one, takes the place of attention between QKV and Out.
+	DeltaNet *DeltaNet
 }
 
 // Pass is what a stack needs besides the residual stream. All of it is optional.
@@ -94,10 +99,16 @@ func (s Stack) Run(x [][]float64, pass Pass) [][]float64 {
 			})
 		}
 
-		qkv := at("qkv", b.QKV.Apply(at("attn-in", normed(b.MixerNorm, 0, 1))))
+		qkv := b.QKV.Apply(at("attn-in", normed(b.MixerNorm, 0, 1)))
+		mix := func(sequence [][]float64) [][]float64 { return s.attend(b, sequence, pass) }
+		if b.DeltaNet != nil {
+			mix = b.DeltaNet.Mix
+		} else {
+			at("qkv", qkv)
+		}
 		var mixed [][]float64
 		for sequence := range slices.Chunk(qkv, len(x)/max(pass.Sequences, 1)) {
-			mixed = append(mixed, s.attend(b, sequence, pass)...)
+			mixed = append(mixed, mix(sequence)...)
 		}
 		x = added(b.Out.Apply(at("attn-out", mixed)), b.MixerScale, 2)
 
@@ -119,6 +130,10 @@ func (s Stack) attend(b Block, qkv [][]float64, pass Pass) [][]float64 {
 		}
 		return values
 	}
+	cached := s.Cached
+	if cached == nil {
+		cached = slices.Clone
+	}
 	out := eachRow(qkv, func(int, []float64) []float64 { return make([]float64, s.Heads*s.HeadWidth) })
 	inParallel(s.Heads, func(h int) {
 		q, k, v := s.places(h)
@@ -128,15 +143,19 @@ func (s Stack) attend(b Block, qkv [][]float64, pass Pass) [][]float64 {
 			if pass.Repeats != nil {
 				repeats = pass.Repeats[t]
 			}
-			keys = append(keys, slices.Repeat([][]float64{turned(t, k, b.KNorm)}, repeats)...)
-			values = append(values, slices.Repeat([][]float64{head(t, v)}, repeats)...)
+			keys = append(keys, slices.Repeat([][]float64{cached(turned(t, k, b.KNorm))}, repeats)...)
+			values = append(values, slices.Repeat([][]float64{cached(head(t, v))}, repeats)...)
 		}
 		for t := range qkv {
 			visible := keys
 			if s.Causal {
 				visible = keys[:t+1]
 			}
-			copy(out[t][h*s.HeadWidth:], Attend(turned(t, q, b.QNorm), visible, values, 1/math.Sqrt(float64(s.HeadWidth))))
+			mixed := Attend(turned(t, q, b.QNorm), visible, values, 1/math.Sqrt(float64(s.HeadWidth)))
+			if s.Gated {
+				mixed = SigmoidGate(mixed, head(t, q+1))
+			}
+			copy(out[t][h*s.HeadWidth:], mixed)
 		}
 	})
 	return out
@@ -147,8 +166,12 @@ func (s Stack) places(query int) (q, k, v int) {
 	if s.Interleaved {
 		return 3 * query, 3*query + 1, 3*query + 2
 	}
-	k = s.Heads + query/(s.Heads/s.KeyHeads)
-	return query, k, k + s.KeyHeads
+	perQuery := 1
+	if s.Gated {
+		perQuery = 2
+	}
+	k = perQuery*s.Heads + query/(s.Heads/s.KeyHeads)
+	return perQuery * query, k, k + s.KeyHeads
 }
 
 func (s Stack) activate(_ int, both []float64) []float64 {
