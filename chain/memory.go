@@ -60,6 +60,10 @@ func (m *memory) grow(ctx context.Context, device *hal.Device, forms memoryForms
 			return err
 		}
 	}
+	// A growth that failed at a later block has left this one large.
+	if len(forms.cache) == 0 || m.cache != nil && m.cache[0].Dim(0) >= capacity {
+		return nil
+	}
 	grown, err := allocate(device, forms.cache, capacity)
 	if err != nil {
 		return err

@@ -173,18 +173,19 @@ func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (last *s
 	return last, all, nil
 }
 
-// reserve makes room for some tokens, and for more if memory allows, so that a long text is seldom copied.
+// reserve makes room for some tokens, and for more, so that a long text is seldom copied.
 func (s *Sequence) reserve(ctx context.Context, tokens int) error {
 	if tokens <= s.capacity {
 		return nil
 	}
 	above := func(tokens int) int { return min((tokens/capacityUnit+1)*capacityUnit, s.decoder.MaxPositions) }
-	least, ample := above(tokens), above(max(tokens, s.capacity*3/2))
-	err := s.grow(ctx, ample)
-	if errors.Is(err, hal.ErrOutOfMemory) && least < ample {
-		return s.grow(ctx, least)
+	capacity := above(max(tokens, s.capacity*3/2))
+	// Room that may never be used takes at most half of what the budget has left.
+	_, perToken := s.decoder.Memory()
+	if m := s.decoder.Device.Memory(); m.Budget > 0 && 2*(capacity-s.capacity)*perToken > m.Budget-m.Used {
+		capacity = above(tokens)
 	}
-	return err
+	return s.grow(ctx, capacity)
 }
 
 // grow goes block by block, so that only one's cache is ever held twice.
