@@ -102,6 +102,14 @@ func TestMissingShardIsNamed(t *testing.T) {
 	assert.ErrorContains(t, err, "the shard "+secondShard+" is missing")
 }
 
+func TestShardsWithoutTheTextModelAreOptional(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, dir, "text.safetensors", rawFile(mixedHeader, mixedBody...))
+	writeFile(t, dir, indexFile, []byte(`{"weight_map": {
+		"f32": "text.safetensors", "mtp.fc.weight": "text.safetensors", "model.visual.pos_embed.weight": "absent.safetensors"}}`))
+	assert.Equal(t, []string{"f32"}, openModel(t, dir).Names())
+}
+
 func TestBadIndexes(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "model")

@@ -29,7 +29,8 @@ func TestConvertedConfigsAreThoseOfTheirFolders(t *testing.T) {
 	for name, adjust := range map[string]func(*checkpoint.Config){
 		"qwen3": func(c *checkpoint.Config) { c.Sampling = checkpoint.Sampling{Temperature: 0.6, TopP: 0.95, TopK: 20} },
 		// cortiq drops the scaling of the rotation.
-		"llama_bias": func(c *checkpoint.Config) { c.Rope = checkpoint.Rope{Theta: c.Rope.Theta} },
+		"llama_bias":   func(c *checkpoint.Config) { c.Rope = checkpoint.Rope{Theta: c.Rope.Theta} },
+		"qwen3_5_text": func(*checkpoint.Config) {},
 	} {
 		want, err := openModel(t, fixtures+name).Config()
 		require.NoError(t, err)

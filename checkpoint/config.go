@@ -110,6 +110,9 @@ func readLlama(root object) Config {
 	}
 	config.readPlainDecoder(root, "Llama")
 
+	if root.flag("rope_traditional", false) {
+		root.unsupported("rope_traditional", "MLX's rotation of neighbouring values is not supported")
+	}
 	// Llama has no window of its own, but the cache of transformers applies one.
 	window := root.integer("sliding_window", maxPositions, 0, maxPositions)
 	if window < config.MaxPositions && root.flag("use_sliding_window", true) {

@@ -114,6 +114,7 @@ func TestOtherModelsAreRefusedByKey(t *testing.T) {
 		{`"rope_parameters": {"full_attention": {}}`, `rope_parameters is {"full_attention":{}}`},
 		{linear + `}, "partial_rotary_factor": 0.5`, "partial_rotary_factor is 0.5"},
 		{linear + `, "partial_rotary_factor": 0.25}`, "rope_scaling.partial_rotary_factor is 0.25"},
+		{`"rope_traditional": true`, "rope_traditional is true"},
 		{`"sliding_window": 16`, "sliding_window is 16"},
 		{qwen3 + `"use_sliding_window": true`, "use_sliding_window is true"},
 		{qwen3 + `"layer_types": ["sliding_attention"]`, `layer_types is ["sliding_attention"]: layer 0`},
@@ -218,5 +219,10 @@ func FuzzParseConfig(f *testing.F) {
 		require.Positive(t, min(config.Heads, config.KVHeads, config.HeadDim))
 		require.Zero(t, config.Heads%config.KVHeads+config.HeadDim%2)
 		require.Positive(t, config.Rope.Theta)
+		require.Less(t, config.Rope.PartialDim, config.HeadDim)
+		for _, layer := range config.DeltaNet.Layers {
+			require.Less(t, layer, config.Layers)
+			require.Zero(t, config.DeltaNet.ValueHeads%config.DeltaNet.KeyHeads)
+		}
 	})
 }

@@ -62,12 +62,11 @@ func (b *builder) decoder(kvBits int) chain.Decoder {
 	embedding, head := module{names.prefix + "embed_tokens", c.Vocab}, module{names.head, c.Vocab}
 	d.Embedding = b.weights(c.Hidden, embedding)
 	for i := 0; i < c.Layers && b.err == nil; i++ {
-		prefix := fmt.Sprintf("%slayers.%d.", names.prefix, i)
+		mixer := b.attention
 		if slices.Contains(c.DeltaNet.Layers, i) {
-			d.Blocks = append(d.Blocks, b.blockAround(prefix, b.deltaNet(prefix+"linear_attn.")))
-		} else {
-			d.Blocks = append(d.Blocks, b.block(prefix))
+			mixer = b.deltaNet
 		}
+		d.Blocks = append(d.Blocks, b.blockWith(fmt.Sprintf("%slayers.%d.", names.prefix, i), mixer))
 	}
 	d.Norm = b.norm(names.prefix+"norm", c.Hidden)
 	if c.TiedEmbeddings && !b.differs(head, embedding) {
@@ -92,9 +91,10 @@ func (b *builder) checkLimits(kvBits int) {
 	case b.err != nil || kvBits == 0 || kvBits == 16:
 	case kvBits != 4 && kvBits != 8:
 		b.err = errs.Invalid("KVBits is %d, and must be 4, 8 or 16", kvBits)
-	case c.HeadDim < 32 || c.HeadDim&(c.HeadDim-1) != 0:
-		b.err = errs.Unsupported("%s: head_dim is %d, and a KV cache of %d bits needs a power of two from 32 to 512",
-			b.configName(), c.HeadDim, kvBits)
+	default:
+		if _, _, err := kernels.TurboSizes(kvBits, c.HeadDim); err != nil {
+			b.err = fmt.Errorf("%s: head_dim is %d, and KVBits is %d: %w", b.configName(), c.HeadDim, kvBits, err)
+		}
 	}
 }
 
@@ -127,15 +127,13 @@ func rotary(c checkpoint.Config) kernels.Rotary {
 	return frequencies
 }
 
-func (b *builder) block(prefix string) chain.Block {
-	return b.blockAround(prefix, b.attention(prefix+"self_attn."))
-}
+func (b *builder) block(prefix string) chain.Block { return b.blockWith(prefix, b.attention) }
 
-func (b *builder) blockAround(prefix string, mixer chain.Mixer) chain.Block {
+func (b *builder) blockWith(prefix string, mixer func(block string) chain.Mixer) chain.Block {
 	c, mlp := b.config, prefix+"mlp."
 	return chain.Block{
 		MixerNorm: b.norm(prefix+"input_layernorm", c.Hidden),
-		Mixer:     mixer,
+		Mixer:     mixer(prefix),
 		MLPNorm:   b.norm(prefix+"post_attention_layernorm", c.Hidden),
 		MLP: chain.MLP{
 			GateUp: b.linear(c.Hidden, c.MLPBias, module{mlp + "gate_proj", c.Intermediate}, module{mlp + "up_proj", c.Intermediate}),

@@ -10,8 +10,8 @@ import (
 	"github.com/weft/weft/kernels"
 )
 
-func (b *builder) attention(prefix string) chain.Attention {
-	c := b.config
+func (b *builder) attention(block string) chain.Mixer {
+	c, prefix := b.config, block+"self_attn."
 	queries, keys := c.Heads*c.HeadDim, c.KVHeads*c.HeadDim
 	q := module{prefix + "q_proj", queries}
 	if c.GatedAttention {
@@ -28,8 +28,8 @@ func (b *builder) attention(prefix string) chain.Attention {
 	return a
 }
 
-func (b *builder) deltaNet(prefix string) chain.DeltaNet {
-	hidden, d := b.config.Hidden, b.config.DeltaNet
+func (b *builder) deltaNet(block string) chain.Mixer {
+	hidden, d, prefix := b.config.Hidden, b.config.DeltaNet, block+"linear_attn."
 	values := d.ValueHeads * d.ValueDim
 	channels := 2*d.KeyHeads*d.KeyDim + values
 	return chain.DeltaNet{

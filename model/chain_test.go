@@ -208,7 +208,7 @@ func TestLoadChainRefusesAMismatchedFile(t *testing.T) {
 		{"dit", withConfig(`"num_layers": 3`, `"num_layers": 4096`), `no tensor "dit.blocks.3.norm1.weight"`},
 		{"dit", withConfig(`"num_layers": 3`, `"num_layers": 0`), `no stack "dit"`},
 		{"dit", withConfig(`"hidden_size": 32`, `"hidden_size": 16777216`), "makes it [16777216]"},
-		{"dit", withConfig(`"attention_head_dim": 24`, `"attention_head_dim": 512`), "attention_head_dim is 512, and the most that weft runs is 256"},
+		{"dit", withConfig(`"attention_head_dim": 24`, `"attention_head_dim": 514`), "attention_head_dim is 514, and the most that weft runs is 512"},
 		{"refiner", withZeros("dit.token_refiner.blocks.0.mlp.fc1.bias", 4), "fc1.bias has no place"},
 		{"moss", withZeros("moss.layers.0.proj.ffn_up_gate.weight", 2, 96, 32), "ffn_up_gate.weight"},
 		{"moss", withConfig(`"num_heads": 2`, `"num_heads": 4`), "q_norm.weight is [16], and moss.config_json"},

@@ -47,7 +47,7 @@ func checkEmbeddings(t *testing.T, m *model.Model, dir, name string) {
 
 func TestEmbeddingsMatchTransformers(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		for _, name := range []string{"llama", "qwen3", "qwen3_5", "qwen3_5_text"} {
+		for _, name := range append(hybridsFor(device), "llama", "qwen3") {
 			dir := copyOf(t, fixture(name), filepath.Join(testdata, "tokenizers", "tiny_chat"))
 			checkEmbeddings(t, load(t, device, dir, model.LoadOptions{}), testdata, name)
 		}

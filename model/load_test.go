@@ -153,20 +153,28 @@ func TestQuantisingEqualsLoadingRoundedWeights(t *testing.T) {
 		require.NoError(t, err)
 		return logits
 	}
-	for _, format := range []quant.Format{quant.Affine8, quant.Q4TiledP, quant.Q8Row, quant.Q8TwoField} {
-		rounded := copyOf(t, fixture("llama"))
-		rewriteTensors(t, rounded, func(tensor checkpoint.Tensor) []checkpoint.Tensor {
-			if matrix, err := tensor.Matrix(); err == nil {
-				matrix, err = quant.Convert(matrix, format)
-				require.NoError(t, err)
-				weights, err := matrix.Decode()
-				require.NoError(t, err)
-				tensor = checkpoint.Float32Tensor(tensor.Name, tensor.Shape, weights)
-			}
-			return []checkpoint.Tensor{tensor}
-		})
-		assert.Equal(t, logitsOf(rounded, 0), logitsOf(fixture("llama"), format), format)
+	// Two of a DeltaNet's matrices have only a row for each head.
+	for _, dir := range []string{fixture("llama"), fixture("qwen3_5")} {
+		for _, format := range []quant.Format{quant.Affine8, quant.Q4TiledP, quant.Q8Row, quant.Q8TwoField} {
+			assert.Equal(t, logitsOf(roundedTo(t, dir, format), 0), logitsOf(dir, format), "%s in %v", dir, format)
+		}
 	}
+}
+
+// roundedTo returns a copy of a folder whose matrices hold, in F32, what a format makes of them.
+func roundedTo(t *testing.T, dir string, format quant.Format) string {
+	rounded := copyOf(t, dir)
+	rewriteTensors(t, rounded, func(tensor checkpoint.Tensor) []checkpoint.Tensor {
+		if matrix, err := tensor.Matrix(); err == nil && matrix.Cols%format.Group() == 0 {
+			matrix, err = quant.Convert(matrix, format)
+			require.NoError(t, err)
+			weights, err := matrix.Decode()
+			require.NoError(t, err)
+			tensor = checkpoint.Float32Tensor(tensor.Name, tensor.Shape, weights)
+		}
+		return []checkpoint.Tensor{tensor}
+	})
+	return rounded
 }
 
 func TestMixedWidthsAreChecked(t *testing.T) {

@@ -60,24 +60,33 @@ func load(t *testing.T, device *hal.Device, dir string, options model.LoadOption
 	return m
 }
 
-// checkLogits compares a model with transformers, as one prompt and with its last tokens fed one by one.
-func checkLogits(t *testing.T, m *model.Model, tokens []int, want []float32) {
+// checkLogits compares a model with a reference, as one prompt and with its first and last tokens fed
+// one by one. It returns the logits of the one prompt.
+func checkLogits(t *testing.T, m *model.Model, tokens []int, want []float32) []float32 {
 	whole, err := m.Logits(t.Context(), tokens)
 	require.NoError(t, err)
-	wholeError := reference.RelativeError(whole, want)
+	wholeError, stepError := reference.RelativeError(whole, want), worstStep(t, m, tokens, want, 4)
 	assert.LessOrEqual(t, wholeError, logitTolerance, "as one prompt")
+	assert.LessOrEqual(t, stepError, logitTolerance, "token by token")
+	t.Logf("relative error over %d tokens: %.2g as one prompt, %.2g token by token", len(tokens), wholeError, stepError)
+	return whole
+}
 
+// worstStep feeds so many tokens at either end one by one and the others together, and returns the largest error.
+func worstStep(t *testing.T, m *model.Model, tokens []int, want []float32, alone int) (worst float64) {
 	sequence, err := m.NewSequence()
 	require.NoError(t, err)
 	defer sequence.Close()
-	vocabulary, stepError := m.Config().Vocab, 0.0
-	for end := len(tokens) - 4; end <= len(tokens); end++ {
+	vocabulary := m.Config().Vocab
+	for end := 1; end <= len(tokens); end++ {
+		if end > alone && end < len(tokens)-alone {
+			continue
+		}
 		logits, err := sequence.Next(t.Context(), tokens[sequence.Len():end]...)
 		require.NoError(t, err)
-		stepError = max(stepError, reference.RelativeError(logits, want[(end-1)*vocabulary:][:vocabulary]))
+		worst = max(worst, reference.RelativeError(logits, want[(end-1)*vocabulary:][:vocabulary]))
 	}
-	assert.LessOrEqual(t, stepError, logitTolerance, "token by token")
-	t.Logf("relative error over %d tokens: %.2g as one prompt, %.2g token by token", len(tokens), wholeError, stepError)
+	return worst
 }
 
 func checkAgainstTransformers(t *testing.T, device *hal.Device, dir string) {
@@ -93,14 +102,39 @@ func checkAgainstTransformers(t *testing.T, device *hal.Device, dir string) {
 	}
 }
 
+// hybridsFor returns the Qwen3.5 checkpoints for a device. The second has shapes of its own, which a GPU must compile.
+func hybridsFor(device *hal.Device) []string {
+	if testing.Short() && !device.Capabilities().Go {
+		return []string{"qwen3_5"}
+	}
+	return []string{"qwen3_5", "qwen3_5_text"}
+}
+
 func TestLogitsMatchTransformers(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		for _, name := range []string{"llama", "llama_bias", "qwen3", "mlx_mixed", "qwen3_5", "qwen3_5_text"} {
+		for _, name := range append(hybridsFor(device), "llama", "llama_bias", "qwen3", "mlx_mixed") {
 			t.Run(name, func(t *testing.T) { checkAgainstTransformers(t, device, fixture(name)) })
 		}
 		// A large model is checked on request: tools/fixtures/checkpoints.py writes what it needs.
 		for _, dir := range filepath.SplitList(os.Getenv("WEFT_TEST_MODELS")) {
 			t.Run(filepath.Base(dir), func(t *testing.T) { checkAgainstTransformers(t, device, dir) })
+		}
+	})
+}
+
+// A recurrent state would gather what each step gets wrong.
+func TestLogitsOfEveryTokenAlone(t *testing.T) {
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		dirs := filepath.SplitList(os.Getenv("WEFT_TEST_MODELS"))
+		for _, name := range hybridsFor(device) {
+			dirs = append(dirs, fixture(name))
+		}
+		for _, dir := range dirs {
+			m, want := load(t, device, dir, model.LoadOptions{}), openExpected(t, dir)
+			tokens := want.tokens("tokens")
+			worst := worstStep(t, m, tokens, want.floats("logits"), len(tokens))
+			assert.LessOrEqual(t, worst, logitTolerance, dir)
+			t.Logf("%s: the worst of %d tokens has a relative error of %.2g", filepath.Base(dir), len(tokens), worst)
 		}
 	})
 }
