@@ -9,20 +9,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/checkpoint"
+	"github.com/weft/weft/internal/textonly"
 )
 
 // inspection is what `weft inspect` finds. Its JSON is part of the command's interface.
 type inspection struct {
-	Format       string   `json:"format"`
-	Architecture string   `json:"architecture,omitempty"`
-	Refusal      string   `json:"refusal,omitempty"` // why weft cannot run that architecture
-	Stacks       []string `json:"stacks,omitempty"`
-	Skill        bool     `json:"skill,omitempty"`
-	Files        []string `json:"files"`
-	Hashes       string   `json:"hashes,omitempty"` // after --verify: "verified", "damaged" or "none"
+	Format       string      `json:"format"`
+	Architecture string      `json:"architecture,omitempty"`
+	Refusal      string      `json:"refusal,omitempty"` // why weft cannot run that architecture
+	Layers       layerCounts `json:"layers,omitzero"`   // of a decoder that weft can run
+	Unused       amount      `json:"unused,omitzero"`   // a vision tower or a multi-token head, which count in the sums too
+	Stacks       []string    `json:"stacks,omitempty"`
+	Skill        bool        `json:"skill,omitempty"`
+	Files        []string    `json:"files"`
+	Hashes       string      `json:"hashes,omitempty"` // after --verify: "verified", "damaged" or "none"
 	amount
 	DTypes  map[checkpoint.DType]amount `json:"dtypes"`
 	Tensors []inspectedTensor           `json:"tensors"`
+}
+
+type layerCounts struct {
+	Attention int `json:"attention"`
+	DeltaNet  int `json:"deltanet"`
 }
 
 type amount struct {
@@ -106,12 +114,18 @@ func inspect(files *checkpoint.Checkpoint) (inspection, error) {
 		}
 		size := amount{Parameters: countParameters(files, tensor), Bytes: len(tensor.Data)}
 		found.amount, found.DTypes[tensor.DType] = found.plus(size), found.DTypes[tensor.DType].plus(size)
+		if textonly.Ignores(name) {
+			found.Unused = found.Unused.plus(size)
+		}
 		found.Tensors = append(found.Tensors, inspectedTensor{Name: name, DType: tensor.DType, Shape: tensor.Shape, Bytes: size.Bytes})
 	}
 	if found.Architecture != "" && found.Stacks == nil {
-		if _, err := files.Config(); err != nil {
+		config, err := files.Config()
+		if err != nil {
 			found.Refusal = oneLine(err)
 		}
+		recurrent := len(config.DeltaNet.Layers)
+		found.Layers = layerCounts{Attention: config.Layers - recurrent, DeltaNet: recurrent}
 	}
 	return found, nil
 }

@@ -37,12 +37,27 @@ func (found inspection) print(w io.Writer) error {
 	}
 	field("architecture", found.Architecture)
 	field("cannot be run", found.Refusal)
+	field("layers", found.Layers.String())
 	field("stacks", strings.Join(found.Stacks, ", "))
 	field("tensors", strconv.Itoa(len(found.Tensors)))
 	field("parameters", strconv.Itoa(found.Parameters))
 	field("size", found.describeSizes()...)
+	if found.Unused.Bytes > 0 {
+		field("unused", describeBytes(found.Unused.Bytes)+" for vision or multi-token prediction")
+	}
 	field("hashes", found.Hashes)
 	return table.Flush()
+}
+
+func (l layerCounts) String() string {
+	var kinds []string
+	if l.Attention > 0 {
+		kinds = append(kinds, fmt.Sprintf("%d of attention", l.Attention))
+	}
+	if l.DeltaNet > 0 {
+		kinds = append(kinds, fmt.Sprintf("%d of DeltaNet", l.DeltaNet))
+	}
+	return strings.Join(kinds, ", ")
 }
 
 // describeSizes gives the whole, and then each dtype's share, from the largest.

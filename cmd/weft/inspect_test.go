@@ -88,6 +88,16 @@ func TestInspectCountsTheSameWeightsInEveryForm(t *testing.T) {
 	assert.Equal(t, lone.DTypes[checkpoint.U32].Bytes/4, lone.DTypes[checkpoint.U32].Parameters)
 }
 
+func TestInspectDescribesAHybrid(t *testing.T) {
+	original, converted := inspectJSON(t, testdata+"/checkpoints/qwen3_5"), inspectJSON(t, testdata+"/mlx/qwen3_5")
+	assert.Equal(t, converted.Parameters, original.Parameters-original.Unused.Parameters, "mlx-lm drops the vision tower")
+	assert.Zero(t, converted.Unused)
+	assert.Regexp(t, `\nunused +[\d.]+ KiB for vision`, succeeds(t, "inspect", testdata+"/checkpoints/qwen3_5").stdout)
+	for _, path := range []string{"/checkpoints/qwen3_5_text", "/mlx/qwen3_5_text", "/cmf/qwen3_5_text/model.cmf"} {
+		assert.Regexp(t, `\nlayers +1 of attention, 3 of DeltaNet\n`, succeeds(t, "inspect", testdata+path).stdout)
+	}
+}
+
 func TestInspectFailures(t *testing.T) {
 	path, file := pipelineFile().Write(t), pipelineFile().Bytes(t)
 	file[4096] ^= 1
