@@ -44,7 +44,7 @@ func fails(t *testing.T, want string, args ...string) {
 
 func TestBadCommandLines(t *testing.T) {
 	for want, args := range map[string][]string{
-		`unknown command "chek" for "weft"; Did you mean this? check`: {"chek"},
+		`unknown command "bnch" for "weft"; Did you mean this? bench`: {"bnch"},
 
 		"unknown flag: --fast":          {"check", "--fast"},
 		`unknown command "matmul"`:      {"check", "matmul"},
