@@ -50,12 +50,7 @@ const MaxDeltaWidth = 256
 func GatedDelta(cmd *hal.Commands, out hal.Tensor, inputs DeltaInputs, weights DeltaWeights, options DeltaOptions) {
 	d := delta{out: out, DeltaInputs: inputs, DeltaWeights: weights, DeltaOptions: options}
 	record(cmd, "GatedDelta", d.check, func(o *op) {
-		d.stage(o)
-		switch {
-		case o.failed():
-		case o.caps.Go:
-			o.cmd.Dispatch(d.bind(1, hal.Dispatch{Program: hal.Program{Constants: named{}, Go: d.onHost}}))
-		default:
+		if d.stage(o); !o.failed() {
 			o.deltaInPieces(d, o.deltaTiles(d))
 		}
 	})

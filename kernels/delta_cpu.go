@@ -19,7 +19,7 @@ func (d delta) onHost(host hal.Host) {
 				if states != nil {
 					s.rows[key] = states[headStart(d.State, sequence, head, key):][:d.width()]
 				}
-				if states == nil || positions != nil && positions[sequence] == 0 {
+				if states == nil || d.fresh || positions != nil && positions[sequence] == 0 {
 					clear(s.rows[key])
 				}
 			}

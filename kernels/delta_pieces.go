@@ -14,7 +14,7 @@ func (o *op) deltaInPieces(d delta, t deltaTiles) {
 	if o.failed() {
 		return
 	}
-	steps := d.tokens() <= deltaStepTokens
+	steps := o.caps.Go || d.tokens() <= deltaStepTokens
 	large := o.oversized(d.out, d.Q, d.K, d.V, d.A, d.B, d.State)
 	fits := large.IsZero() && (steps || d.tokens() <= deltaPieceTokens && t.scratchBytes(d) <= min(deltaPieceBytes, bindable(o.caps)))
 	var first, second delta
@@ -81,23 +81,24 @@ func (d delta) cutHeads() (first, second delta) {
 }
 
 func (o *op) deltaSteps(d delta) {
-	threads := min(128, o.maxThreads())
-	team := min(ceilPower(ceilDiv(d.keyWidth, quad)), 16)
+	const usualThreads, largestTeam = 128, 16
+	threads := min(usualThreads, o.maxThreads())
+	team := min(ceilPower(ceilDiv(d.keyWidth, quad)), largestTeam, threads)
 	o.cmd.Dispatch(d.bind(quad, hal.Dispatch{
-		Program: wgslProgram("delta/step.wgsl", o.teamConstants(threads, team, named{})),
+		Program: bothForms("delta/step.wgsl", o.teamConstants(threads, team, named{}), d.onHost),
 		Grid:    []int{ceilDiv(d.width()/quad, threads/team), d.heads(), d.sequences()},
 	}))
 }
 
 func (o *op) deltaChunks(d delta, t deltaTiles) {
-	chunks := ceilDiv(d.tokens(), t.chunk)
+	chunks := ceilDiv(d.tokens(), deltaChunk)
 	prepared := tensors{
-		"operands": o.cmd.Scratch(t.operand, d.sequences()*d.keyHeads()*chunks, 2, t.chunk, t.keys),
-		"mixers":   o.cmd.Scratch(t.operand, d.sequences()*d.heads()*chunks, 2, t.chunk, t.chunk),
-		"gates":    o.cmd.Scratch(hal.F32, d.sequences()*d.heads()*chunks, t.chunk, 2),
+		"operands": o.cmd.Scratch(t.operand, d.sequences()*d.keyHeads()*chunks, 2, deltaChunk, t.keys),
+		"mixers":   o.cmd.Scratch(t.operand, d.sequences()*d.heads()*chunks, 2, deltaChunk, deltaChunk),
+		"gates":    o.cmd.Scratch(hal.F32, d.sequences()*d.heads()*chunks, deltaChunk, 2),
 	}
 	prepare := d.bind(quad, hal.Dispatch{
-		Program: wgslProgram("delta/prepare.wgsl", o.teamConstants(t.chunk*prepareTeam, prepareTeam, t.chunked(named{}))),
+		Program: wgslProgram("delta/prepare.wgsl", o.teamConstants(deltaChunk*prepareTeam, prepareTeam, t.chunked(named{}))),
 		Grid:    []int{d.keyHeads(), chunks, d.sequences()},
 	})
 	prepare.Out = prepared

@@ -12,20 +12,20 @@ type deltaTiles struct {
 	constants named
 	operand   hal.DType // of what delta/prepare.wgsl leaves for it
 	unit      int       // the elements in a vector of V
-	chunk     int       // tokens
 	keys      int       // the key width, padded
 	columns   int       // of the state, for one workgroup
 }
 
 const (
-	leastChunk = 16
+	// deltaChunk is in tokens. With 32 an H100 walks a fifth faster, but takes three times as long to prepare.
+	deltaChunk = 16
 	// prepareTeam is the threads that share a token in delta/prepare.wgsl.
 	prepareTeam = 8
 )
 
 // chunked configures delta/chunks.wgsl, and adds to the given constants.
 func (t deltaTiles) chunked(constants named) named {
-	constants["CHUNK"], constants["KEYS"], constants["NARROW"] = t.chunk, t.keys, t.operand == hal.F16
+	constants["CHUNK"], constants["KEYS"], constants["NARROW"] = deltaChunk, t.keys, t.operand == hal.F16
 	return constants
 }
 
@@ -38,8 +38,8 @@ func (t deltaTiles) walk(d delta) hal.Dispatch {
 
 // scratchBytes returns what delta/prepare.wgsl writes.
 func (t deltaTiles) scratchBytes(d delta) int {
-	operands := 2 * (d.keyHeads()*t.keys + d.heads()*t.chunk)
-	return d.sequences() * roundUp(d.tokens(), t.chunk) * (operands*t.operand.Size() + 2*d.heads()*hal.F32.Size())
+	operands := 2 * (d.keyHeads()*t.keys + d.heads()*deltaChunk)
+	return d.sequences() * roundUp(d.tokens(), deltaChunk) * (operands*t.operand.Size() + 2*d.heads()*hal.F32.Size())
 }
 
 func (o *op) deltaTiles(d delta) deltaTiles {
@@ -48,8 +48,8 @@ func (o *op) deltaTiles(d delta) deltaTiles {
 			return t
 		}
 	}
-	t := deltaTiles{path: "delta/portable.wgsl", operand: hal.F32, unit: quad, chunk: leastChunk, keys: roundUp(d.keyWidth, prepareTeam*quad)}
-	for t.columns = 16; t.columns > quad && 4*t.columns*(t.keys+2*t.chunk) > o.caps.Limits.WorkgroupBytes; {
+	t := deltaTiles{path: "delta/portable.wgsl", operand: hal.F32, unit: quad, keys: roundUp(d.keyWidth, prepareTeam*quad)}
+	for t.columns = 4 * quad; t.columns > quad && 4*t.columns*(t.keys+2*deltaChunk) > o.caps.Limits.WorkgroupBytes; {
 		t.columns /= 2
 	}
 	t.constants = named{"QUADS": t.columns / quad}
@@ -57,8 +57,7 @@ func (o *op) deltaTiles(d delta) deltaTiles {
 }
 
 func (o *op) matrixDeltaTiles(d delta) (deltaTiles, bool) {
-	const maxStateFloats = 128 // of a lane
-	subgroups := 4
+	const subgroups, maxStateFloats = 4, 128 // the floats are a lane's
 	unit, ok := chainingUnit(o.caps, func(int) bool { return true })
 	keys := roundUp(d.keyWidth, prepareTeam*quad)
 	if !ok || unit.m*keys > maxStateFloats*unit.subgroup || subgroups*unit.subgroup > o.maxThreads() {
@@ -68,11 +67,6 @@ func (o *op) matrixDeltaTiles(d delta) (deltaTiles, bool) {
 		path: "delta/matrix.wgsl", constants: unit.constants(subgroups, named{"LEFT_LIKE_RESULT": unit.leftLikeResult()}),
 		operand: hal.F16, unit: 1, keys: keys, columns: subgroups * unit.m,
 	}
-	for t.chunk = 2*unit.n; t.chunk >= leastChunk; t.chunk /= 2 {
-		bytes := 4*t.chunk*(keys+t.chunk+2*octet+2) + unit.exchangeBytes(subgroups) + unit.leftExchangeBytes(subgroups)
-		if t.chunk*prepareTeam <= o.maxThreads() && t.chunk <= subgroups*unit.subgroup && bytes <= o.caps.Limits.WorkgroupBytes {
-			return t, true
-		}
-	}
-	return deltaTiles{}, false
+	bytes := 4*deltaChunk*(keys+deltaChunk+2*octet+2) + unit.exchangeBytes(subgroups) + unit.leftExchangeBytes(subgroups)
+	return t, bytes <= o.caps.Limits.WorkgroupBytes
 }

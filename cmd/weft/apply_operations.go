@@ -19,6 +19,7 @@ var operations = map[string]func(*job) (checkpoint.Tensor, error){
 	"causal_conv":     applyConv,
 	chainOp:           applyChain,
 	"fwht":            applyHadamard,
+	"gated_delta":     applyDelta,
 	"log_probability": applyLogProbability,
 	"logits":          applyLogits,
 	"matmul":          applyMatMul,

@@ -3,7 +3,6 @@ package cases
 import (
 	"cmp"
 	"math"
-	"sync"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/reference"
@@ -34,25 +33,25 @@ type Delta struct {
 type deltaData struct {
 	Delta
 	q, k, v, a, b, logRate, stepBias, state array
+
+	solved map[[2]int]deltaSolution // by sequence and head
 }
 
 func (p Delta) build(r *rig) func(*hal.Commands) {
 	d := p.draw(r)
-	heads := make([]func() deltaSolution, max(p.Sequences, 1)*p.Heads)
-	for i := range heads {
-		heads[i] = sync.OnceValue(func() deltaSolution { return d.solve(i/p.Heads, i%p.Heads) })
-	}
 	onUnits := scanWithF16
 	if p.Precise {
 		onUnits = summed
 	}
 	out := r.output(hal.F32, p.shape(p.Tokens, p.Heads, p.Width), p.View, summed, func(row int) []float64 {
-		return heads[row/p.Heads/p.Tokens*p.Heads+row%p.Heads]().out[row/p.Heads%p.Tokens]
+		return d.solution(row/p.Heads/p.Tokens, row%p.Heads).out[row/p.Heads%p.Tokens]
 	})
 	r.outputs[0].onMatrixUnits = onUnits
 	options := kernels.DeltaOptions{Position: r.integers(p.Positions, p.View), Precise: p.Precise}
 	if p.State {
-		options.State = r.overwritten(d.state, p.View, summed, func(row int) []float64 { return heads[row/p.KeyWidth]().State[row%p.KeyWidth] })
+		options.State = r.overwritten(d.state, p.View, summed, func(row int) []float64 {
+			return d.solution(row/p.KeyWidth/p.Heads, row/p.KeyWidth%p.Heads).State[row%p.KeyWidth]
+		})
 		r.outputs[len(r.outputs)-1].onMatrixUnits = onUnits
 	}
 
@@ -90,6 +89,7 @@ func (p Delta) draw(r *rig) deltaData {
 		Delta: p, q: heads(keySize, p.KeyHeads, p.KeyWidth), k: heads(keySize, p.KeyHeads, p.KeyWidth), v: heads(valueSize, p.Heads, p.Width),
 		a: r.normal(hal.F32, 1, p.shape(p.Tokens, p.Heads)...), b: r.normal(hal.F32, 2, p.shape(p.Tokens, p.Heads)...),
 		logRate: r.normal(hal.F32, 0.5, p.Heads), stepBias: r.normal(hal.F32, 0.5, p.Heads),
+		solved: map[[2]int]deltaSolution{},
 	}
 	if p.State {
 		d.state = r.normal(hal.F32, valueSize/4, p.shape(p.Heads, p.KeyWidth, p.Width)...)
@@ -144,7 +144,11 @@ type deltaSolution struct {
 	out [][]float64
 }
 
-func (d deltaData) solve(sequence, head int) (s deltaSolution) {
+func (d deltaData) solution(sequence, head int) deltaSolution {
+	s, known := d.solved[[2]int{sequence, head}]
+	if known {
+		return s
+	}
 	s.LogRate, s.StepBias = d.logRate.row(0)[head], d.stepBias.row(0)[head]
 	if d.State && (d.Positions == nil || d.Positions[sequence] != 0) {
 		for key := range d.KeyWidth {
@@ -156,5 +160,6 @@ func (d deltaData) solve(sequence, head int) (s deltaSolution) {
 		s.out = append(s.out, s.Step(d.q.row(keys), d.k.row(keys), d.v.row(d.rowOf(sequence, token, head, d.Heads)),
 			float64(d.a.values[scalar]), float64(d.b.values[scalar])))
 	}
+	d.solved[[2]int{sequence, head}] = s
 	return s
 }

@@ -1,6 +1,7 @@
 package parity
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -52,7 +53,7 @@ func grown(t *testing.T, problem cases.Problem) (cut, others []cases.Problem) {
 	case cases.Attention:
 		p.Positions, p.Visible = nil, nil
 		keys, queries := p, p
-		keys.Keys = pastInt32(p.KeyHeads * p.Width)
+		keys.Keys = pastInt32(p.KeyHeads * p.Width * cmp.Or(p.Bits, 8) / 8)
 		queries.Heads, queries.Queries = 256*p.Heads, pastInt32(256*p.Heads*p.Width)
 		return nil, []cases.Problem{keys, queries}
 	case cases.Rotate:
@@ -65,6 +66,12 @@ func grown(t *testing.T, problem cases.Problem) (cut, others []cases.Problem) {
 		p.Positions = nil
 		long, many := p, p
 		long.Tokens, many.Sequences = pastInt32(p.Channels), pastInt32(p.Tokens*p.Channels)
+		return []cases.Problem{long, many}, nil
+	case cases.Delta:
+		p.Heads, p.KeyHeads = 64*p.Heads, 64*p.KeyHeads
+		long, many := p, p
+		long.Tokens, many.Sequences = pastInt32(p.Heads*p.Width), pastInt32(p.Tokens*p.Heads*p.Width)
+		many.State = false
 		return []cases.Problem{long, many}, nil
 	case cases.Scan:
 		long, many := p, p
@@ -163,6 +170,7 @@ func TestGridsPast65535(t *testing.T) {
 		{"argmax", threads, cases.Argmax{Rows: groups, Width: 3}},
 		{"log_probability", threads, cases.LogProbability{Rows: groups, Width: 3}},
 		{"causal_conv", threads, cases.Conv{Sequences: groups, Tokens: 1, Channels: 4 * threads, Taps: 2, State: true}},
+		{"gated_delta_step", threads, cases.Delta{Sequences: groups, Tokens: 1, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 4, State: true}},
 		{"copy", threads, cases.Copy{Shape: []int{groups, threads}, From: hal.F16, To: hal.F32}},
 		{"embed", threads, cases.Embed{Tokens: groups, Matrix: cases.Matrix{N: 9, K: 64, Format: quant.F32}}},
 		{"matmul", threads, cases.MatMul{M: 1, Matrix: cases.Matrix{N: groups * threads, K: 4, Format: quant.F32}}},

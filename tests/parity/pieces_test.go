@@ -24,6 +24,12 @@ var pastASmallBinding = []cases.Case{
 	{Name: "key heads", Problem: cases.Attention{Queries: 9, Keys: 300, Prefix: 40, Heads: 6, KeyHeads: 3, Width: 16}},
 	{Name: "keys in a panel", Problem: cases.Attention{Queries: 9, Keys: 300, Prefix: 40, Heads: 1, KeyHeads: 1, Width: 16, View: cases.View{Gap: 48}}},
 	{Name: "decoding's scratch", Problem: cases.Attention{Queries: 3, Keys: 400, Heads: 100, KeyHeads: 1, Width: 16, Q: hal.F16, Out: hal.F16}},
+	{Name: "coded sequences", Problem: cases.Attention{
+		Bits: 4, Sequences: 5, Queries: 16, Keys: 300, Positions: []int{0, 130, 7, 500, 60}, Heads: 2, KeyHeads: 1, Width: 32, Causal: true, Gated: true,
+	}},
+	{Name: "coded queries", Problem: cases.Attention{Bits: 4, Queries: 66, Keys: 99, Positions: []int{9}, Heads: 2, KeyHeads: 1, Width: 32, Causal: true, Gated: true}},
+	{Name: "coded key heads", Problem: cases.Attention{Bits: 4, Queries: 9, Keys: 500, Positions: []int{470}, Heads: 3, KeyHeads: 3, Width: 32, Causal: true, View: cases.View{Gap: 8}}},
+	{Name: "append codes", Problem: cases.Rotate{Bits: 4, Sequences: 2, Tokens: 50, Cache: 400, Positions: []int{240, 370}, Heads: 3, Width: 32, View: cases.View{Gap: 4}}},
 	{Name: "rotate", Problem: cases.Rotate{Sequences: 2, Tokens: 100, Positions: []int{9, 0}, Heads: 3, Width: 16, Pairs: 8}},
 	{Name: "rotate heads", Problem: cases.Rotate{Tokens: 1, Positions: []int{5}, Heads: 300, Width: 16, Pairs: 8}},
 	{Name: "rotate's table", Problem: cases.Rotate{Tokens: 300, Heads: 1, Width: 16, Pairs: 8, X: hal.F16, InPlace: true}},
@@ -35,6 +41,10 @@ var pastASmallBinding = []cases.Case{
 		Sequences: 3, Tokens: 129, Channels: 64, Taps: 4, SiLU: true, State: true, Positions: []int{0, 4, 0},
 	}},
 	{Name: "conv without state", Problem: cases.Conv{Sequences: 40, Tokens: 5, Channels: 64, Taps: 4, SiLU: true, TokensFirst: true}},
+	{Name: "delta tokens", Problem: cases.Delta{Sequences: 2, Tokens: 99, Heads: 2, KeyHeads: 1, KeyWidth: 32, Width: 16}},
+	{Name: "delta heads", Problem: cases.Delta{
+		Sequences: 2, Tokens: 40, Heads: 6, KeyHeads: 3, KeyWidth: 32, Width: 80, State: true, Positions: []int{0, 3}, HeadsFirst: true,
+	}},
 	{Name: "row op", Problem: cases.RowOp{Rows: 100, Width: 64, Gate: 3, Shift: 2}},
 	{Name: "amax", Problem: cases.Amax{Shape: []int{20001}, Last: 9, X: hal.F16, View: cases.View{Offset: 1}}},
 }

@@ -52,15 +52,16 @@ func (d dice) attention() cases.Attention {
 
 func (d dice) problems() []cases.Problem {
 	width := 1 + d.size(300)
-	return slices.Concat(d.weightFormats(), d.rowOps(), d.normGates(), d.hadamards(), d.scans(), d.convs(), d.logProbabilities(), []cases.Problem{
-		cases.MatMul{M: pick(d, 1, d.size(16), d.size(300)), Matrix: d.matrix(), X: d.float(), Y: d.float(), Bias: d.coin(), View: d.view()},
-		d.attention(),
-		cases.Embed{Tokens: d.size(50), Matrix: d.matrix(), View: d.view()},
-		cases.Norm{Rows: d.size(50), Width: d.size(5000), Residual: d.coin(), Weighted: d.coin(), Out: d.float(), View: d.view()},
-		cases.Rotate{Tokens: d.size(20), Heads: d.size(9), Width: width, Pairs: d.size(width / 2), Norm: d.coin(), X: d.float(), Out: d.float(), View: d.view()},
-		cases.SwiGLU{Rows: d.size(50), Width: d.size(900), In: d.float(), Out: d.float(), View: d.view()},
-		cases.Argmax{Rows: d.size(9), Width: d.size(30000), View: d.view()},
-	})
+	return slices.Concat(d.weightFormats(), d.rowOps(), d.normGates(), d.hadamards(), d.scans(),
+		d.turbos(), d.convs(), d.deltas(), d.logProbabilities(), []cases.Problem{
+			cases.MatMul{M: pick(d, 1, d.size(16), d.size(300)), Matrix: d.matrix(), X: d.float(), Y: d.float(), Bias: d.coin(), View: d.view()},
+			d.attention(),
+			cases.Embed{Tokens: d.size(50), Matrix: d.matrix(), View: d.view()},
+			cases.Norm{Rows: d.size(50), Width: d.size(5000), Residual: d.coin(), Weighted: d.coin(), Out: d.float(), View: d.view()},
+			cases.Rotate{Tokens: d.size(20), Heads: d.size(9), Width: width, Pairs: d.size(width / 2), Norm: d.coin(), X: d.float(), Out: d.float(), View: d.view()},
+			cases.SwiGLU{Rows: d.size(50), Width: d.size(900), In: d.float(), Out: d.float(), View: d.view()},
+			cases.Argmax{Rows: d.size(9), Width: d.size(30000), View: d.view()},
+		})
 }
 
 // Each round builds new pipelines, which is slow on a software GPU. WEFT_TEST_ROUNDS asks for more.

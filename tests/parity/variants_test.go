@@ -71,7 +71,8 @@ func TestMinimalWebGPU(t *testing.T) {
 		caps.Limits.MemoryBytes, caps.Cores = memory, 2
 	}
 	onGPUs(t, minimal, func(t *testing.T, device *hal.Device) {
-		runTable(t, device, append(only("attention_wide", "decode_wide", "matmul_odd", "matmul_many", "copy_"), cases.Check...))
+		runTable(t, device, append(only("attention_wide", "decode_wide", "turbo_prompt_512", "turbo_decode_512", "gated_delta_widest",
+			"matmul_odd", "matmul_many", "copy_"), cases.Check...))
 	})
 }
 
@@ -93,7 +94,7 @@ func TestUnknownFragmentLayouts(t *testing.T) {
 		}
 		for name, forget := range forgets {
 			t.Run(name, func(t *testing.T) {
-				table := only("matmul_affine4_m8", "matmul_many", "matmul_17", "matmul_odd", "attention_queries", "attention_batches")
+				table := only("matmul_affine4_m8", "matmul_many", "matmul_17", "matmul_odd", "attention_queries", "attention_batches", "gated_delta_keys")
 				ran := runTable(t, testdevice.Restricted(t, backend, forget), table)
 				assert.True(t, ran["matmul/staged.wgsl"] && ran["attention/matrix.wgsl"], "ran %v", ran)
 			})
@@ -106,7 +107,8 @@ func TestGridsPastTheLimit(t *testing.T) {
 		runTable(t, device, only("matmul_35", "matmul_one_group", "attention_batches", "decode_batches", "rotate_in_place",
 			"norm_narrow", "swiglu_extremes", "embed_dense", "argmax_many", "copy_past", "add_norm", "fwht_32", "norm_gate_over_x",
 			"row_op_modulated", "qkv_interleaved", "amax_last", "attention_list_out", "matmul_q4tp_m", "embed_q8_2f",
-			"causal_conv_step", "log_probability_many", "scan_groups", "scan_step_groups", "scan_lengths_from"))
+			"causal_conv_step", "gated_delta_stateless", "gated_delta_restarts", "log_probability_many", "turbo_append_past", "turbo_prompt_batches",
+			"scan_groups", "scan_step_groups", "scan_lengths_from"))
 	})
 }
 
