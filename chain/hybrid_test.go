@@ -74,25 +74,27 @@ func (x text) checkAll(count int) {
 	assert.Less(x.t, reference.RelativeError(got, want), x.bound)
 }
 
-// The pieces are shorter than the convolution and longer than a submission, and make the cache grow twice.
+// A software GPU is slow to build pipelines, so the tests on each backend keep to pieces of 1 and of 63.
 func TestHybridPiecesAgreeWithFloat64(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		x := newText(t, modelOf(t, device, hybrid), 859)
-		x.check(1, 1, 1, 1, 63, 65, 127, 599, 1)
+		x := newText(t, modelOf(t, device, hybrid), 128)
+		x.check(1, 1, 1, 1, 63, 1)
 		x.Reset()
-		x.checkAll(127)
+		x.checkAll(63)
 		require.NoError(t, x.Feed(t.Context(), x.next(63)...))
 		x.check(1)
 	})
-	x := newText(t, modelOf(t, onCPU(t), hybrid), 300)
-	x.check(2, 3, 2)
-	x.check(slices.Repeat([]int{1}, 293)...)
+	// These are shorter than the convolution and longer than a submission, and make the cache grow twice.
+	x := newText(t, modelOf(t, onCPU(t), hybrid), 859)
+	x.check(2, 3, 2, 65, 127)
+	x.check(slices.Repeat([]int{1}, 60)...)
+	x.check(599, 1)
 }
 
 func TestQuantisedCachesAgreeWithFloat64(t *testing.T) {
-	check := func(t *testing.T, m *cases.Model, bits int) {
+	check := func(t *testing.T, m *cases.Model, bits, pieces int) {
 		m.Decoder.KVBits = bits
-		x := newText(t, m, 320)
+		x := newText(t, m, 63*pieces+1)
 		exact := x.want
 		x.want = m.WithCache(bits).Logits(x.tokens)
 		// A rounding error e changes about e/step of the codes by a step, which is √(e·step) in
@@ -103,19 +105,19 @@ func TestQuantisedCachesAgreeWithFloat64(t *testing.T) {
 		if bits == 4 {
 			require.Less(t, x.bound, cost/2, "a cache that is not quantised must fail")
 		}
-		x.checkAll(127)
-		x.checkAll(65)
-		x.checkAll(127)
+		for range pieces {
+			x.checkAll(63)
+		}
 		x.check(1)
 	}
-	testdevice.Each(t, func(t *testing.T, device *hal.Device) { check(t, modelOf(t, device, hybrid), 4) })
+	testdevice.Each(t, func(t *testing.T, device *hal.Device) { check(t, modelOf(t, device, hybrid), 4, 2) })
 
 	ungated, widest := hybrid, hybrid
 	ungated.Layers, ungated.Hybrid = 2, cases.Hybrid{}
 	widest.Layers, widest.Heads, widest.HeadWidth = 2, 1, 512
-	check(t, modelOf(t, onCPU(t), hybrid), 8)
-	check(t, modelOf(t, onCPU(t), ungated), 4)
-	check(t, modelOf(t, onCPU(t), widest), 8)
+	check(t, modelOf(t, onCPU(t), hybrid), 8, 5) // the cache grows
+	check(t, modelOf(t, onCPU(t), ungated), 4, 5)
+	check(t, modelOf(t, onCPU(t), widest), 8, 1)
 }
 
 func TestScoresAgreeWithFloat64(t *testing.T) {
@@ -132,8 +134,8 @@ func TestScoresAgreeWithFloat64(t *testing.T) {
 		assert.Equal(x.t, end, x.Len())
 	}
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		x := newText(t, modelOf(t, device, hybrid), 129)
-		check(x, 127)
+		x := newText(t, modelOf(t, device, hybrid), 65)
+		check(x, 63)
 		check(x, 1)
 	})
 
@@ -148,25 +150,24 @@ func TestScoresAgreeWithFloat64(t *testing.T) {
 }
 
 func TestHybridSequencesSideBySide(t *testing.T) {
-	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		m := modelOf(t, device, hybrid)
-		var running sync.WaitGroup
-		for _, x := range []text{newText(t, m, 66), newText(t, m, 66), newText(t, m, 66)} {
-			running.Go(func() {
-				x.check(63)
-				assert.NoError(t, x.Mark(t.Context()))
-				x.check(1, 1)
-				assert.NoError(t, x.Rewind(t.Context(), 63))
-				x.check(1, 1, 1)
-			})
-		}
-		running.Wait()
-	})
+	m := modelOf(t, onCPU(t), hybrid)
+	var running sync.WaitGroup
+	for _, x := range []text{newText(t, m, 258), newText(t, m, 258), newText(t, m, 258)} {
+		running.Go(func() {
+			x.check(255)
+			assert.NoError(t, x.Mark(t.Context()))
+			x.check(1, 1)
+			assert.NoError(t, x.Rewind(t.Context(), 255))
+			x.check(1, 1, 1)
+		})
+	}
+	running.Wait()
 }
 
 func TestAHybridStackWithoutAPast(t *testing.T) {
-	check := func(t *testing.T, device *hal.Device, a cases.Architecture) {
-		const tokens = 63
+	const tokens = 63
+	device := onCPU(t)
+	check := func(a cases.Architecture) {
 		stack := newStack(t, device, a, func(matrices ...quant.Matrix) (*kernels.Weights, error) {
 			return kernels.NewWeights(t.Context(), device, matrices...)
 		})
@@ -182,8 +183,8 @@ func TestAHybridStackWithoutAPast(t *testing.T) {
 			assert.Less(t, cases.ChainError(got, x, stack.Want(x, chain.Input{})), tolerance)
 		}
 	}
-	testdevice.Each(t, func(t *testing.T, device *hal.Device) { check(t, device, cases.Qwen(hybrid)) })
-	check(t, onCPU(t), oddHybrid())
+	check(cases.Qwen(hybrid))
+	check(oddHybrid())
 }
 
 func TestAHybridChainIsCutAndStreamed(t *testing.T) {
@@ -212,9 +213,7 @@ func TestAHybridChainIsCutAndStreamed(t *testing.T) {
 }
 
 func TestHybridEmbeddingsAgreeWithFloat64(t *testing.T) {
-	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		checkEmbeddings(t, modelOf(t, device, hybrid), 5, someTokens, 20)
-	})
+	checkEmbeddings(t, modelOf(t, onCPU(t), hybrid), 5, 70, 1, 60, 4)
 }
 
 func TestAHybridChainKeepsItsGuards(t *testing.T) {

@@ -43,30 +43,39 @@ func eachKind(t *testing.T, test func(t *testing.T, d cases.Dimensions)) {
 
 func TestARecurrentStateGoesBackToItsMark(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		x := newText(t, modelOf(t, device, hybrid), 128)
+		x := newText(t, modelOf(t, device, hybrid), 126)
 		x.mark()
 		x.check(63)
 		x.mark()
-		x.stray(254) // the cache grows
-		x.rewind(400, 317)
+		for range 4 {
+			x.stray(63) // the last makes the cache grow
+		}
+		x.rewind(400, 315)
 		x.rewind(100, 63)
-		x.check(1, 1)
-		x.rewind(63, 63)
-		x.check(1)
-		x.mark()
-		x.stray(1)
-		x.rewind(64, 64)
 		x.check(63)
-
-		x.rewind(63, 0)
-		x.stray(127)
-		x.rewind(100, 0) // the mark was of another text
-		x.check(65)
-		x.mark()
-		x.Reset()
-		x.stray(127)
-		x.rewind(100, 0)
 	})
+
+	x := newText(t, modelOf(t, onCPU(t), hybrid), 20)
+	x.check(5)
+	x.mark()
+	for range 2 {
+		x.check(1, 1)
+		x.rewind(5, 5)
+	}
+	x.check(1)
+	x.mark()
+	x.stray(1)
+	x.rewind(6, 6)
+	x.check(9)
+
+	x.rewind(5, 0)
+	x.stray(12)
+	x.rewind(10, 0) // the mark was of another text
+	x.check(6)
+	x.mark()
+	x.Reset()
+	x.stray(12)
+	x.rewind(10, 0)
 }
 
 func TestACacheGoesBackToAnyLength(t *testing.T) {
@@ -96,13 +105,13 @@ func TestProfileLeavesARecurrentStateAsItWas(t *testing.T) {
 		return labels
 	}
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
-		x := newText(t, modelOf(t, device, hybrid), 130)
-		x.check(63, 65)
+		x := newText(t, modelOf(t, device, hybrid), 128)
+		x.check(63, 63)
 		assert.Subset(t, profile(x), []string{"conv", "delta", "norm-gate", "attention"})
 		x.check(1)
 		x.mark()
 		x.stray(1)
-		x.rewind(129, 129)
+		x.rewind(127, 127)
 		profile(x)
 		x.check(1)
 	})
