@@ -15,17 +15,32 @@ func NormGate(cmd *hal.Commands, out, x, z hal.Tensor, options NormOptions) {
 	}, func(o *op) {
 		n := normGate{width: x.Dim(-1), NormOptions: options}
 		n.Weight, n.Scale = o.input(n.Weight, quad), orOne(n.Scale)
-		for piece := range o.rowPieces(o.outputRows(out, quad), o.inputRows(x, quad), o.inputRows(z, quad)) {
-			n.out, n.x, n.z = piece[0], piece[1], piece[2]
+		n.out, n.x = o.outputRows(out, quad), o.inputRows(x, quad)
+		if n.z = headsInPanel(z); n.z.Err() == nil && o.oversized(n.out, n.x, n.z).IsZero() {
+			o.dispatchNormGate(n)
+			return
+		}
+		for piece := range o.rowPieces(n.out, n.x, o.inputRows(z, quad)) {
+			n.out, n.x, n.z = piece[0], piece[1], piece[2].Reshape(piece[2].Dim(0), 1, piece[2].Dim(1))
 			o.dispatchNormGate(n)
 		}
 	})
 }
 
+// headsInPanel returns t as [tokens, heads, width], if the kernel can read it so. A projection
+// leaves other columns between one token's heads and the next's, and they then need no staging.
+func headsInPanel(t hal.Tensor) hal.Tensor {
+	if t.Rank() < 3 || !vectored(t, quad) {
+		return hal.Tensor{}
+	}
+	return t.Reshape(t.Len()/t.Dim(-2)/t.Dim(-1), t.Dim(-2), t.Dim(-1))
+}
+
 // normGate is one launch of NormGate.
 type normGate struct {
-	out, x, z hal.Tensor
-	width     int
+	out, x hal.Tensor // [rows, width]
+	z      hal.Tensor // [tokens, heads, width], with as many rows
+	width  int
 	NormOptions
 }
 
@@ -38,7 +53,8 @@ func (o *op) dispatchNormGate(n normGate) {
 		Out:     tensors{"out": n.out},
 		Params: named{
 			"rows": n.x.Dim(0), "width": n.width, "epsilon": n.Epsilon, "scale": n.Scale,
-			"x_stride": stride(n.x, 0, quad), "z_stride": stride(n.z, 0, quad), "out_stride": stride(n.out, 0, quad),
+			"x_stride": stride(n.x, 0, quad), "out_stride": stride(n.out, 0, quad),
+			"z_heads": n.z.Dim(1), "z_strides": []int{stride(n.z, 0, quad), stride(n.z, 1, quad)},
 		},
 	})
 }
@@ -50,7 +66,7 @@ func (n normGate) onHost(host hal.Host) {
 		for row := from; row < to; row++ {
 			values := x[row*n.x.Stride(0):][:n.width]
 			scaleRow(gated, values, n.Scale*inverseRMS(values, n.Epsilon), weight)
-			for i, gate := range z[row*n.z.Stride(0):][:n.width] {
+			for i, gate := range z[headStart(n.z, row/n.z.Dim(1), row%n.z.Dim(1), 0):][:n.width] {
 				gated[i] *= gate * sigmoid(gate)
 			}
 			out.store(row*n.out.Stride(0), gated)

@@ -15,7 +15,8 @@ var<storage, read_write> out: array<vec4<Out>>;
 var<uniform> rows: u32;
 var<uniform> width: u32; // the rest of a last quad is zero
 var<uniform> x_stride: u32;
-var<uniform> z_stride: u32;
+var<uniform> z_heads: u32; // z's rows come in runs of so many
+var<uniform> z_strides: vec2u; // of a run, and of a row in it
 var<uniform> out_stride: u32;
 var<uniform> epsilon: f32;
 var<uniform> scale: f32;
@@ -31,6 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let row = group.x * (THREADS / TEAM) + thread / TEAM;
     let quads = select(0u, (width + 3u) / 4u, row < rows);
     let first = thread % TEAM;
+    let z_row = dot(vec2u(row / z_heads, row % z_heads), z_strides);
 
     // The gates are loaded now, to arrive while the team sums.
     var values: array<vec4f, HELD>;
@@ -39,7 +41,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         let quad = first + i * TEAM;
         if quad < quads {
             values[i] = x[row * x_stride + quad];
-            gates[i] = z[row * z_stride + quad];
+            gates[i] = z[z_row + quad];
         }
     }
     var squares = 0.0;
@@ -59,6 +61,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         }
     }
     for (var quad = first + HELD * TEAM; quad < quads; quad += TEAM) {
-        store_gated(row, quad, x[row * x_stride + quad] * factor, z[row * z_stride + quad]);
+        store_gated(row, quad, x[row * x_stride + quad] * factor, z[z_row + quad]);
     }
 }

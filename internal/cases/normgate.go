@@ -17,6 +17,7 @@ type NormGate struct {
 	OverX, OverZ bool    // the output is that input, and Out does not count
 	Out          hal.DType
 	View         View
+	Heads        int // unless 0, the rows are those of so many heads of each token, and z has the View's Gap only between tokens
 }
 
 func (p NormGate) build(r *rig) func(*hal.Commands) {
@@ -38,6 +39,11 @@ func (p NormGate) build(r *rig) func(*hal.Commands) {
 	case p.OverZ:
 		out = r.overwritten(z, p.View, elementwise, want)
 		xTensor, zTensor = r.input(x, p.View), out
+	case p.Heads > 0:
+		shape := []int{p.Rows / p.Heads, p.Heads, p.Width}
+		tokens := array{dtype: hal.F32, shape: []int{shape[0], p.Heads * p.Width}, values: z.values}
+		out = r.output(orF32(p.Out), shape, p.View, elementwise, want)
+		xTensor, zTensor = r.input(x, p.View).Reshape(shape...), r.input(tokens, p.View).Reshape(shape...)
 	default:
 		out = r.output(orF32(p.Out), x.shape, p.View, elementwise, want)
 		xTensor, zTensor = r.input(x, p.View), r.input(z, p.View)

@@ -122,6 +122,7 @@ func TestTensorsPastTheBindingLimit(t *testing.T) {
 		{Name: "affine8 embedding", Problem: cases.Embed{Tokens: 99, Matrix: cases.Matrix{N: 1401, K: 96, Format: quant.Affine8, Group: 32}}},
 		{Name: "hadamard", Problem: cases.Hadamard{Rows: 300, Width: 128, Form: kernels.HadamardUndo, Gated: true}},
 		{Name: "norm-gate", Problem: cases.NormGate{Rows: 300, Width: 128, Weighted: true, OverZ: true}},
+		{Name: "norm-gate of heads", Problem: cases.NormGate{Rows: 300, Heads: 3, Width: 128, Weighted: true, View: cases.View{Gap: 8}}},
 		{Name: "norm", Problem: cases.Norm{Rows: 100, Width: 500, Residual: true}},
 		{Name: "swiglu", Problem: cases.SwiGLU{Rows: 100, Width: 256}},
 		{Name: "argmax", Problem: cases.Argmax{Rows: 100, Width: 500}},
