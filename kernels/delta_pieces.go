@@ -81,7 +81,7 @@ func (d delta) cutHeads() (first, second delta) {
 }
 
 func (o *op) deltaSteps(d delta) {
-	const usualThreads, largestTeam = 128, 16
+	const usualThreads, largestTeam = 64, 16
 	threads := min(usualThreads, o.maxThreads())
 	team := min(ceilPower(ceilDiv(d.keyWidth, quad)), largestTeam, threads)
 	o.cmd.Dispatch(d.bind(quad, hal.Dispatch{
