@@ -11,12 +11,12 @@ import (
 // Copy records out = x for any two views of one shape.
 //
 // F32, F16 and BF16 convert to each other, rounding to nearest even; a value
-// too large for F16 becomes infinite. U32 is copied to U32.
+// too large for F16 becomes infinite. U32 is copied to U32, and U8 to U8.
 func Copy(cmd *hal.Commands, out, x hal.Tensor) {
 	record(cmd, "Copy", func(o *op) {
-		o.tensor("x", x, hal.F32, hal.F16, hal.BF16, hal.U32)
-		if x.DType() == hal.U32 {
-			o.tensor("out", out, hal.U32)
+		o.tensor("x", x, hal.F32, hal.F16, hal.BF16, hal.U32, hal.U8)
+		if x.DType() == hal.U32 || x.DType() == hal.U8 {
+			o.tensor("out", out, x.DType())
 		} else {
 			o.tensor("out", out, hal.F32, hal.F16, hal.BF16)
 		}
@@ -51,7 +51,7 @@ func (o *op) copyPiece(out, x hal.Tensor) {
 	if paired {
 		units /= 2
 	}
-	codes := map[hal.DType]int{hal.F16: 1, hal.BF16: 2}
+	codes := map[hal.DType]int{hal.F16: 1, hal.BF16: 2, hal.U8: 3}
 	constants := named{"THREADS": threads, "SOURCE": codes[x.DType()], "TARGET": codes[out.DType()], "PAIRED": paired}
 	o.cmd.Dispatch(hal.Dispatch{
 		Program: bothForms("copy.wgsl", constants, func(host hal.Host) { copyOnHost(host, out, x) }),
@@ -99,6 +99,10 @@ func copyOnHost(host hal.Host, out, x hal.Tensor) {
 }
 
 func bitLoader(host hal.Host, t hal.Tensor) func(at int) uint32 {
+	if t.DType() == hal.U8 {
+		bytes := host.Bytes(t)
+		return func(at int) uint32 { return uint32(bytes[at]) }
+	}
 	if t.DType().Size() == 2 {
 		halves := cast.Slice[uint16](host.Bytes(t))
 		return func(at int) uint32 { return uint32(halves[at]) }
@@ -108,6 +112,10 @@ func bitLoader(host hal.Host, t hal.Tensor) func(at int) uint32 {
 }
 
 func bitStorer(host hal.Host, t hal.Tensor) func(at int, bits uint32) {
+	if t.DType() == hal.U8 {
+		bytes := host.Bytes(t)
+		return func(at int, bits uint32) { bytes[at] = byte(bits) }
+	}
 	if t.DType().Size() == 2 {
 		halves := cast.Slice[uint16](host.Bytes(t))
 		return func(at int, bits uint32) { halves[at] = uint16(bits) }

@@ -9,6 +9,12 @@ override PAIRED: bool; // a 16-bit target is made of whole words, and a thread w
 const WORD = 0u; // f32, or any other 32 bits
 const F16 = 1u;
 const BF16 = 2u;
+const BYTE = 3u;
+
+// The bits of an element that is less than a word.
+const SMALL_BITS = select(16u, 8u, SOURCE == BYTE);
+const SMALL_MASK = (1u << SMALL_BITS) - 1u;
+const PER_WORD = 32u / SMALL_BITS;
 
 // Otherwise two threads, or two views, may share a word.
 const WHOLE_WORDS = TARGET == WORD || PAIRED;
@@ -31,7 +37,7 @@ fn converted(at: vec4u) -> u32 {
     }
     let index = source_offset + dot(at, source_strides);
     @if(SOURCE == WORD) let bits = source[index];
-    @else let bits = (source[index / 2u] >> (index % 2u * 16u)) & 0xffffu;
+    @else let bits = (source[index / PER_WORD] >> (index % PER_WORD * SMALL_BITS)) & SMALL_MASK;
 
     @if(SOURCE == TARGET) return bits;
     @elif(SOURCE == F16) return narrowed(bitcast<u32>(unpack2x16float(bits).x));
@@ -64,9 +70,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     } @elif(PAIRED) {
         destination[index / 2u] = converted(at) | (converted(at + vec4u(0u, 0u, 0u, 1u)) << 16u);
     } @else {
-        let shift = index % 2u * 16u;
+        let shift = index % PER_WORD * SMALL_BITS;
         let bits = converted(at);
-        atomicAnd(&destination[index / 2u], ~(0xffffu << shift));
-        atomicOr(&destination[index / 2u], bits << shift);
+        atomicAnd(&destination[index / PER_WORD], ~(SMALL_MASK << shift));
+        atomicOr(&destination[index / PER_WORD], bits << shift);
     }
 }

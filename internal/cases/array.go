@@ -46,12 +46,21 @@ func (a array) set(at int, value float64) {
 
 // normal returns Gaussian values. The zero DType means F32.
 func (r *rig) normal(dtype hal.DType, deviation float64, shape ...int) array {
-	a := array{dtype: orF32(dtype), shape: shape}
+	return r.drawn(orF32(dtype), func() float64 { return deviation * r.random.NormFloat64() }, shape...)
+}
+
+// bytes returns U8 values, all equally likely.
+func (r *rig) bytes(shape ...int) array {
+	return r.drawn(hal.U8, func() float64 { return float64(r.random.IntN(256)) }, shape...)
+}
+
+func (r *rig) drawn(dtype hal.DType, draw func() float64, shape ...int) array {
+	a := array{dtype: dtype, shape: shape}
 	if !r.dry {
 		a.values = make([]float32, a.length())
 	}
 	for i := range a.values {
-		a.set(i, deviation*r.random.NormFloat64())
+		a.set(i, draw())
 	}
 	return a
 }
@@ -73,7 +82,7 @@ func encode(dtype hal.DType, value float32) uint32 {
 		return uint32(half.F32ToF16(value))
 	case hal.BF16:
 		return uint32(half.F32ToBF16(value))
-	case hal.U32:
+	case hal.U32, hal.U8:
 		return uint32(value)
 	}
 	return math.Float32bits(value)
@@ -85,7 +94,7 @@ func decode(dtype hal.DType, bits uint32) float64 {
 		return float64(half.F16ToF32(uint16(bits)))
 	case hal.BF16:
 		return float64(half.BF16ToF32(uint16(bits)))
-	case hal.U32:
+	case hal.U32, hal.U8:
 		return float64(int32(bits))
 	}
 	return float64(math.Float32frombits(bits))

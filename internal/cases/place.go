@@ -3,7 +3,6 @@ package cases
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 
 	"github.com/weft/weft/hal"
 )
@@ -63,24 +62,29 @@ func (p placed) image() []byte {
 	return memory
 }
 
+// element returns the bytes of one element.
+func (p placed) element(memory []byte, row, column int) []byte {
+	return memory[p.position(row, column):][:p.dtype.Size()]
+}
+
+func (p placed) position(row, column int) int { return p.offset + row*p.rowStep + column*p.step }
+
 func (p placed) put(memory []byte, row, column int, bits uint32) {
-	at := p.offset + row*p.rowStep + column*p.step
-	if p.dtype.Size() == 2 {
-		binary.LittleEndian.PutUint16(memory[at:], uint16(bits))
-	} else {
-		binary.LittleEndian.PutUint32(memory[at:], bits)
+	element := p.element(memory, row, column)
+	for i := range element {
+		element[i] = byte(bits >> (8 * i))
 	}
 }
 
-func (p placed) get(memory []byte, row, column int) uint32 {
-	at := p.offset + row*p.rowStep + column*p.step
-	if p.dtype.Size() == 2 {
-		return uint32(binary.LittleEndian.Uint16(memory[at:]))
+func (p placed) get(memory []byte, row, column int) (bits uint32) {
+	for i, value := range p.element(memory, row, column) {
+		bits |= uint32(value) << (8 * i)
 	}
-	return binary.LittleEndian.Uint32(memory[at:])
+	return bits
 }
 
 // poisonBits returns an element that nothing has written.
-func (p placed) poisonBits() uint32 {
-	return binary.LittleEndian.Uint32(bytes.Repeat(poison, 2)) >> (32 - 8*p.dtype.Size())
+func (p placed) poisonBits(row, column int) uint32 {
+	word := uint32(poison[0])*0x00010001 | uint32(poison[1])*0x01000100
+	return word >> (p.position(row, column) % 2 * 8) & (1<<(8*p.dtype.Size()) - 1)
 }

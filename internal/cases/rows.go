@@ -158,6 +158,9 @@ type Copy struct {
 
 func (p Copy) build(r *rig) func(*hal.Commands) {
 	x := r.normal(p.From, cmp.Or(p.Size, 1), p.Shape...)
+	if p.From == hal.U8 {
+		x = r.bytes(p.Shape...)
+	}
 	out := r.output(p.To, p.Shape, p.Target, exact, func(row int) []float64 {
 		values := x.row(row)
 		for i, value := range values {

@@ -47,6 +47,7 @@ var rowOps = family{
 		{"copy_2_bytes_in", Copy{Shape: []int{7}, From: hal.F16, To: hal.F16, Source: View{Offset: 3}, Target: View{Offset: 1}}},
 		{"copy_260_bytes_in", Copy{Shape: []int{3, 5}, From: hal.F16, To: hal.F32, Source: View{Offset: 130}, Target: comb}},
 		{"copy_to_bf16", Copy{Shape: []int{2, 3, 2, 3, 5}, From: hal.F32, To: hal.BF16, Target: odd}},
+		{"copy_bytes", Copy{Shape: []int{3, 7}, From: hal.U8, To: hal.U8, Source: comb, Target: odd}},
 		{"copy_past_f16", Copy{Shape: []int{500}, From: hal.BF16, To: hal.F16, Size: 6e4}},
 		{"copy_below_f16", Copy{Shape: []int{500}, From: hal.F32, To: hal.F16, Size: 3e-5}},
 	},

@@ -29,6 +29,8 @@ type output struct {
 	onMatrixUnits tolerance // 0 means withF16
 	isPhase       bool      // want gives radians, and whole turns do not count
 	want          func(row int) []float64
+	// alsoRight, if set, excuses an element that differs from want's, as where rounding decides a near tie.
+	alsoRight func(row, column int, got float64) bool
 }
 
 func (r *rig) verify(programs []hal.Program) (Result, error) {
@@ -91,7 +93,11 @@ func (out *output) relativeError(memory []byte) float64 {
 	for _, row := range out.checkedRows() {
 		want = append(want, out.want(row)...)
 		for column := range out.width() {
-			got = append(got, decode(out.dtype, out.get(memory, row, column)))
+			value := decode(out.dtype, out.get(memory, row, column))
+			if out.alsoRight != nil && value != want[len(got)] && out.alsoRight(row, column, value) {
+				value = want[len(got)]
+			}
+			got = append(got, value)
 		}
 	}
 	if out.isPhase {
@@ -110,10 +116,11 @@ func onCircle(angles []float64) (points []float64) {
 
 // checkWrites checks that every element was written and nothing else was. It spoils memory.
 func (out *output) checkWrites(memory []byte) error {
-	unwritten := out.poisonBits()
 	for row := range out.length() / out.width() {
 		for column := range out.width() {
-			if out.get(memory, row, column) == unwritten {
+			// A byte that was written can look like poison.
+			unwritten := out.poisonBits(row, column)
+			if out.dtype != hal.U8 && out.get(memory, row, column) == unwritten {
 				return fmt.Errorf("column %d of row %d was not written", column, row)
 			}
 			out.put(memory, row, column, unwritten)
