@@ -45,7 +45,11 @@ func (w *attentionWorker) visibleKeys(sequence, query int) int {
 }
 
 // loader returns what loads one of a head's keys, or values, into w.row.
-func (w *attentionWorker) loader(prefix, own hal.Tensor, sequence, head int) func(key int) {
+func (w *attentionWorker) loader(prefix, own, norms hal.Tensor, sequence, head int) func(key int) {
+	if w.coded() {
+		heads := turboHeadsOf(w.host, TurboCache{Codes: own, Norms: norms}, w.width())
+		return func(key int) { heads.decode(w.row, sequence, key, head) }
+	}
 	prefixRows, ownRows, prefixKeys := floatsOf(w.host, prefix), floatsOf(w.host, own), w.prefixKeys()
 	prefixSequence := min(sequence, prefix.Dim(0)-1)
 	return func(key int) {
@@ -58,9 +62,9 @@ func (w *attentionWorker) loader(prefix, own hal.Tensor, sequence, head int) fun
 }
 
 func (w *attentionWorker) attendTile(sequence, head, first int) {
-	q, out := floatsOf(w.host, w.q), floatsOf(w.host, w.out)
+	q, out, gate := floatsOf(w.host, w.q), floatsOf(w.host, w.out), float32sOf(w.host, w.Gate)
 	count, keyHead := min(hostQueries, w.queries()-first), head/w.headsPerKey()
-	loadKey, loadValue := w.loader(w.PrefixK, w.k, sequence, keyHead), w.loader(w.PrefixV, w.v, sequence, keyHead)
+	loadKey, loadValue := w.loader(w.PrefixK, w.k, w.kNorms, sequence, keyHead), w.loader(w.PrefixV, w.v, w.vNorms, sequence, keyHead)
 	vectors, scores, keys := w.vectors[:count], w.scores[:count], 0
 	for i := range count {
 		vectors[i], scores[i] = resized(vectors[i], w.width()), resized(scores[i], w.visibleKeys(sequence, first+i))
@@ -90,6 +94,9 @@ func (w *attentionWorker) attendTile(sequence, head, first int) {
 	}
 	for i := range count {
 		scaleRow(vectors[i], vectors[i], w.OutputScale, nil)
+		if gate != nil {
+			gateRow(vectors[i], gate[headStart(w.Gate, sequence, first+i, head):])
+		}
 		out.store(headStart(w.out, sequence, first+i, head), vectors[i])
 	}
 }

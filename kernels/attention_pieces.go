@@ -10,7 +10,7 @@ func (o *op) attendInPieces(a attention) {
 	if o.failed() {
 		return
 	}
-	keys, rest := o.oversized(a.k, a.v, a.PrefixK, a.PrefixV), o.oversized(a.q, a.out, a.Visible)
+	keys, rest := o.oversized(a.k, a.v, a.kNorms, a.vNorms, a.PrefixK, a.PrefixV), o.oversized(a.q, a.out, a.Gate, a.Visible)
 	if rest.IsZero() && a.queries() <= decodeQueries && a.partialBytes() > o.caps.Limits.BindingBytes {
 		rest = a.out
 	}
@@ -37,14 +37,14 @@ func (o *op) attendInPieces(a attention) {
 	o.attendInPieces(second)
 }
 
-func (a attention) denseKeyBytes() int { return max(a.k.Len(), a.PrefixK.Len()) * hal.F16.Size() }
+func (a attention) denseKeyBytes() int { return max(a.k.Len(), a.PrefixK.Len()) * a.k.DType().Size() }
 
 // attendOnDenseKeys copies keys and values that only the gaps between their tokens make too large.
 // Each query needs all the tokens, so no cut would do.
 func (o *op) attendOnDenseKeys(a attention) {
-	for _, t := range []*hal.Tensor{&a.k, &a.v, &a.PrefixK, &a.PrefixV} {
+	for _, t := range []*hal.Tensor{&a.k, &a.v, &a.kNorms, &a.vNorms, &a.PrefixK, &a.PrefixV} {
 		if !t.IsZero() {
-			dense := o.cmd.Scratch(hal.F16, t.Shape()...)
+			dense := o.cmd.Scratch(t.DType(), t.Shape()...)
 			defer o.cmd.Recycle(dense)
 			o.copy(dense, *t)
 			*t = dense
@@ -56,8 +56,7 @@ func (o *op) attendOnDenseKeys(a attention) {
 func (a attention) cutSequences() (first, second attention) {
 	first, second = a, a
 	at := splitPoint(a.sequences())
-	first.q, second.q = cut(a.q, sequenceAxis, at)
-	first.out, second.out = cut(a.out, sequenceAxis, at)
+	a.cutRows(&first, &second, sequenceAxis, at)
 	first.Position, second.Position = cut(a.Position, sequenceAxis, at)
 	first.Visible, second.Visible = cut(a.Visible, sequenceAxis, at)
 	a.cutKeys(&first, &second, sequenceAxis, at)
@@ -67,8 +66,7 @@ func (a attention) cutSequences() (first, second attention) {
 func (a attention) cutQueries() (first, second attention) {
 	first, second = a, a
 	at := splitPoint(a.queries())
-	first.q, second.q = cut(a.q, tokenAxis, at)
-	first.out, second.out = cut(a.out, tokenAxis, at)
+	a.cutRows(&first, &second, tokenAxis, at)
 	first.Visible, second.Visible = cut(a.Visible, tokenAxis, at)
 	second.firstQuery += at
 	return first, second
@@ -82,14 +80,22 @@ func (a attention) cutHeads() (first, second attention) {
 		a.cutKeys(&first, &second, headAxis, splitPoint(keyHeads))
 		at = splitPoint(keyHeads) * a.headsPerKey()
 	}
-	first.q, second.q = cut(a.q, headAxis, at)
-	first.out, second.out = cut(a.out, headAxis, at)
+	a.cutRows(&first, &second, headAxis, at)
 	return first, second
+}
+
+// cutRows cuts the tensors that have a row for each head of each query.
+func (a attention) cutRows(first, second *attention, axis, at int) {
+	first.q, second.q = cut(a.q, axis, at)
+	first.out, second.out = cut(a.out, axis, at)
+	first.Gate, second.Gate = cut(a.Gate, axis, at)
 }
 
 func (a attention) cutKeys(first, second *attention, axis, at int) {
 	first.k, second.k = cut(a.k, axis, at)
 	first.v, second.v = cut(a.v, axis, at)
+	first.kNorms, second.kNorms = cut(a.kNorms, axis, at)
+	first.vNorms, second.vNorms = cut(a.vNorms, axis, at)
 	first.PrefixK, second.PrefixK = cut(a.PrefixK, axis, at)
 	first.PrefixV, second.PrefixV = cut(a.PrefixV, axis, at)
 }

@@ -132,8 +132,8 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"Copy: x: the tensor is miss": func(c *hal.Commands) { kernels.Copy(c, y, none) },
 	})
 
-	cmd, wide := m.device.Commands(), m.f16(1, 1, 264)
-	kernels.Attention(cmd, m.f32(1, 1, 264), wide, wide, wide, kernels.AttentionOptions{})
+	cmd, wide := m.device.Commands(), m.f16(1, 1, 520)
+	kernels.Attention(cmd, m.f32(1, 1, 520), wide, wide, wide, kernels.AttentionOptions{})
 	assert.ErrorIs(t, cmd.Err(), hal.ErrUnsupported)
 	assert.NotPanics(t, func() { kernels.Add(nil, x, x) })
 }
@@ -167,6 +167,8 @@ func TestScratchPastTheBudget(t *testing.T) {
 			w, x, y, q, kv := m.weights(zeros(35, 77)), m.f32(30, 77), m.f16(30, 35), m.f32(2, 3, 13), m.f16(90, 1, 13)
 			out, ids, table := m.f32(2, 3, 13), m.empty(hal.U32, 30), m.f32(2, 6, 3).Slice(2, 0, 2)
 			gates, slot := m.f32(2, 77), m.f32(1)
+			heads, mixed := m.f32(9, 1, 33).Slice(2, 0, 32), m.f32(9, 1, 32)
+			turbo := kernels.TurboCache{Codes: m.empty(hal.U8, 9, 1, 17).Slice(2, 1, 17), Norms: m.f32(9, 1, 1)}
 			m.empty(hal.U8, 1<<20-m.device.Memory().Used)
 			for _, record := range []func(*hal.Commands){
 				func(c *hal.Commands) { kernels.MatMul(c, y, x, w, kernels.MatMulOptions{}) },
@@ -184,6 +186,10 @@ func TestScratchPastTheBudget(t *testing.T) {
 					kernels.RowOp(c, hal.Tensor{}, x, x, kernels.RowOptions{Gate: gates, Index: ids})
 				},
 				func(c *hal.Commands) { kernels.Amax(c, slot, x) },
+				func(c *hal.Commands) { kernels.AppendTurbo(c, turbo, heads, kernels.RotateOptions{}) },
+				func(c *hal.Commands) {
+					kernels.AttentionTurbo(c, mixed, heads, turbo, turbo, kernels.AttentionOptions{})
+				},
 			} {
 				cmd := m.device.Commands()
 				record(cmd)

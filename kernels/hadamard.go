@@ -45,7 +45,7 @@ func Hadamard(cmd *hal.Commands, out, x hal.Tensor, options HadamardOptions) {
 		h := hadamard{HadamardOptions: options}
 		h.Signs = o.input(h.Signs, quad)
 		for piece := range o.rowPieces(o.outputRows(out, quad), o.inputRows(x, quad), o.inputRows(h.Gate, quad)) {
-			h.out, h.x, h.Gate = piece[0], piece[1], piece[2]
+			h.out, h.x, h.Gate = asTokens(piece[0]), asTokens(piece[1]), asTokens(piece[2])
 			o.dispatchHadamard(h)
 		}
 	})
@@ -97,7 +97,10 @@ func (o *op) checkHadamardOptions(out, x hal.Tensor, options HadamardOptions) {
 	o.apart("out", out, "Gate", options.Gate)
 }
 
-// hadamard is one launch of the transform.
+// asTokens makes a matrix's rows the tokens of one sequence and one head.
+func asTokens(rows hal.Tensor) hal.Tensor { return rows.Reshape(1, rows.Dim(0), 1, rows.Dim(1)) }
+
+// hadamard is one launch of the transform, on [sequences, tokens, heads, width].
 type hadamard struct {
 	out, x hal.Tensor
 	HadamardOptions
@@ -106,7 +109,7 @@ type hadamard struct {
 func (o *op) dispatchHadamard(h hadamard) {
 	// A stage within a thread is the cheapest, so a team grows past 32 only once its threads hold their most.
 	const minHeld, maxHeld, usualTeam = 2, 8, 32
-	rows, quads, threads := h.x.Dim(0), h.x.Dim(1)/quad, min(o.maxThreads(), 128)
+	tokens, quads, threads := h.x.Dim(tokenAxis), h.x.Dim(-1)/quad, min(o.maxThreads(), 128)
 	team := min(quads/minHeld, max(usualTeam, quads/maxHeld), threads)
 	constants := o.teamConstants(threads, team, named{
 		"HELD": quads / team, "STANDARD": h.Signs.IsZero(), "GATED": !h.Gate.IsZero(),
@@ -114,19 +117,19 @@ func (o *op) dispatchHadamard(h hadamard) {
 	})
 	o.cmd.Dispatch(hal.Dispatch{
 		Program: bothForms("hadamard.wgsl", constants, h.onHost),
-		Grid:    []int{ceilDiv(rows, threads/team)},
+		Grid:    []int{ceilDiv(tokens, threads/team), h.x.Dim(headAxis), h.x.Dim(sequenceAxis)},
 		In:      tensors{"x": h.x, "signs": h.Signs, "gate": h.Gate},
 		Out:     tensors{"out": h.out},
 		Params: named{
-			"rows":     rows,
-			"x_stride": stride(h.x, 0, quad), "gate_stride": stride(h.Gate, 0, quad), "out_stride": stride(h.out, 0, quad),
+			"tokens":    tokens,
+			"x_strides": headStrides(h.x, quad), "gate_strides": headStrides(h.Gate, quad), "out_strides": headStrides(h.out, quad),
 		},
 	})
 }
 
 func (h hadamard) onHost(host hal.Host) {
 	out, x, gate := float32sOf(host, h.out), float32sOf(host, h.x), float32sOf(host, h.Gate)
-	width := h.x.Dim(1)
+	tokens, heads, width := h.x.Dim(tokenAxis), h.x.Dim(headAxis), h.x.Dim(-1)
 	var before, after []float32
 	switch h.Form {
 	case HadamardPremultiply:
@@ -135,16 +138,15 @@ func (h hadamard) onHost(host hal.Host) {
 		after = h.signsOnHost(host)
 	}
 	scale := float32(1 / math.Sqrt(float64(width)))
-	host.Parallel(h.x.Dim(0), func(from, to int) {
+	host.Parallel(h.x.Len()/width, func(from, to int) {
 		for row := from; row < to; row++ {
-			values := out[row*h.out.Stride(0):][:width]
-			scaleRow(values, x[row*h.x.Stride(0):][:width], 1, before)
+			sequence, token, head := row/heads/tokens, row/heads%tokens, row%heads
+			values := out[headStart(h.out, sequence, token, head):][:width]
+			scaleRow(values, x[headStart(h.x, sequence, token, head):][:width], 1, before)
 			butterflies(values)
 			scaleRow(values, values, scale, after)
 			if gate != nil {
-				for i, g := range gate[row*h.Gate.Stride(0):][:width] {
-					values[i] *= sigmoid(g)
-				}
+				gateRow(values, gate[headStart(h.Gate, sequence, token, head):])
 			}
 		}
 	})
@@ -154,7 +156,18 @@ func (h hadamard) signsOnHost(host hal.Host) []float32 {
 	if !h.Signs.IsZero() {
 		return float32sOf(host, h.Signs)
 	}
-	signs := make([]float32, h.x.Dim(1))
+	return standardSignsOf(h.x.Dim(-1))
+}
+
+// gateRow multiplies values by the sigmoid of gates, which may be longer.
+func gateRow(values, gates []float32) {
+	for i := range values {
+		values[i] *= sigmoid(gates[i])
+	}
+}
+
+func standardSignsOf(width int) []float32 {
+	signs := make([]float32, width)
 	for i := range signs {
 		signs[i] = 1 - 2*float32(standardSigns[i/8]>>(i%8)&1)
 	}

@@ -33,11 +33,11 @@ func (o *op) checkNorm(out, x hal.Tensor, options NormOptions) {
 	o.tensor("x", x, hal.F32)
 	o.tensor("out", out, hal.F32, hal.F16)
 	o.shape("out", out, x.Shape()...)
-	o.checkNormOptions("out", out, options)
+	o.checkNormOptions("out", out, out.Dim(-1), options)
 }
 
-func (o *op) checkNormOptions(outName string, out hal.Tensor, options NormOptions) {
-	o.optional("Weight", options.Weight, hal.F32, out.Dim(-1))
+func (o *op) checkNormOptions(outName string, out hal.Tensor, width int, options NormOptions) {
+	o.optional("Weight", options.Weight, hal.F32, width)
 	o.apart(outName, out, "Weight", options.Weight)
 	o.finite("Epsilon", options.Epsilon, 0)
 	o.finite("Scale", options.Scale, anyFloat)

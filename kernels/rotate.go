@@ -62,11 +62,9 @@ func Append(cmd *hal.Commands, cache, x hal.Tensor, options RotateOptions) {
 	})
 }
 
-const maxRotatedWidth = 512
-
 func (o *op) checkRotation(outName string, out, x hal.Tensor, options RotateOptions) {
 	o.tensor("x", x, hal.F32, hal.F16)
-	o.checkHeads("x", x, maxRotatedWidth)
+	o.checkHeads("x", x, MaxHeadWidth)
 	o.checkRotateOptions(outName, out, x, options)
 }
 
@@ -74,7 +72,7 @@ func (o *op) checkRotateOptions(outName string, out, x hal.Tensor, options Rotat
 	o.optional("Position", options.Position, hal.U32, asSequences(x).Dim(0))
 	o.apart(outName, out, "Position", options.Position)
 	if options.Norm != nil {
-		o.checkNormOptions(outName, out, *options.Norm)
+		o.checkNormOptions(outName, out, x.Dim(-1), *options.Norm)
 	}
 	if table := options.Table; !table.IsZero() {
 		o.tensor("Table", table, hal.F32)
@@ -95,7 +93,8 @@ type rotation struct {
 	norm            NormOptions
 	table, position hal.Tensor
 	appends         bool
-	firstSlot       int // the position that the cache starts at, in a piece
+	outNorms        hal.Tensor // with them, out is the codes of a TurboCache
+	firstSlot       int        // the position that the cache starts at, in a piece
 }
 
 func (o *op) newRotation(out, x hal.Tensor, options RotateOptions) rotation {
@@ -118,7 +117,7 @@ func (o *op) rotateInPieces(r rotation, dispatch func(rotation)) {
 	if o.failed() {
 		return
 	}
-	large := o.oversized(r.x, r.out)
+	large := o.oversized(r.x, r.out, r.outNorms)
 	axis := outerAxis(large)
 	if large.IsZero() && r.position.IsZero() && r.x.Dim(tokenAxis) > 1 && !o.oversized(r.table).IsZero() {
 		axis = tokenAxis
@@ -128,7 +127,7 @@ func (o *op) rotateInPieces(r rotation, dispatch func(rotation)) {
 	case axis > headAxis:
 		dispatch(r)
 		return
-	case axis == tokenAxis && r.appends && large.Same(r.out):
+	case axis == tokenAxis && r.appends && (large.Same(r.out) || large.Same(r.outNorms)):
 		first, second = r.cutCache()
 	default:
 		first, second = r.cut(axis)
@@ -141,7 +140,7 @@ func (o *op) rotateInPieces(r rotation, dispatch func(rotation)) {
 func (r rotation) cutCache() (first, second rotation) {
 	first, second = r, r
 	at := splitPoint(r.out.Dim(tokenAxis))
-	first.out, second.out = cut(r.out, tokenAxis, at)
+	r.cutOutput(&first, &second, tokenAxis, at)
 	second.firstSlot += at
 	return first, second
 }
@@ -151,7 +150,7 @@ func (r rotation) cut(axis int) (first, second rotation) {
 	at := splitPoint(r.x.Dim(axis))
 	first.x, second.x = cut(r.x, axis, at)
 	if axis != tokenAxis || !r.appends {
-		first.out, second.out = cut(r.out, axis, at)
+		r.cutOutput(&first, &second, axis, at)
 	}
 	switch axis {
 	case sequenceAxis:
@@ -169,7 +168,12 @@ func (r rotation) cut(axis int) (first, second rotation) {
 	return first, second
 }
 
-const rotationThreads = maxRotatedWidth / quad
+func (r rotation) cutOutput(first, second *rotation, axis, at int) {
+	first.out, second.out = cut(r.out, axis, at)
+	first.outNorms, second.outNorms = cut(r.outNorms, axis, at)
+}
+
+const rotationThreads = MaxHeadWidth / quad
 
 func (r rotation) team() int { return ceilPower(r.x.Dim(-1) / quad) }
 
@@ -191,18 +195,23 @@ func (o *op) bindHeads(r rotation, path string, constants named, in tensors, par
 	}
 }
 
-func (o *op) dispatchRotation(r rotation) {
-	constants := named{"NORMS": r.norms, "WEIGHTED": !r.norm.Weight.IsZero(), "APPENDS": r.appends, "OUT_F16": isF16(r.out)}
-	d := o.bindHeads(r, "rotate.wgsl", constants, tensors{"x": r.x, "weight": r.norm.Weight}, named{
+// bindRotation is bindHeads for a kernel that uses lib/rotation.wgsl.
+func (o *op) bindRotation(r rotation, path string, constants named) hal.Dispatch {
+	constants["NORMED"], constants["WEIGHTED"] = r.norms, !r.norm.Weight.IsZero()
+	return o.bindHeads(r, path, constants, tensors{"x": r.x, "weight": r.norm.Weight}, named{
 		"heads": r.x.Dim(headAxis), "x_strides": headStrides(r.x, quad), "out_strides": headStrides(r.out, quad),
 		"first_slot": r.firstSlot, "capacity": r.out.Dim(tokenAxis), "epsilon": r.norm.Epsilon, "scale": r.norm.Scale,
 	})
+}
+
+func (o *op) dispatchRotation(r rotation) {
+	d := o.bindRotation(r, "rotate.wgsl", named{"APPENDS": r.appends, "OUT_F16": isF16(r.out)})
 	d.Out = tensors{"out": r.out}
 	o.cmd.Dispatch(d)
 }
 
 func (r rotation) onHost(host hal.Host) {
-	x, out, positions := floatsOf(host, r.x), floatsOf(host, r.out), uint32sOf(host, r.position)
+	x, store, positions := floatsOf(host, r.x), r.storer(host), uint32sOf(host, r.position)
 	bias, weight, table := float32sOf(host, r.bias), float32sOf(host, r.norm.Weight), float32sOf(host, r.table)
 	tokens, heads := r.x.Dim(1), r.x.Dim(2)
 	host.Parallel(r.x.Dim(0)*tokens*heads, func(from, to int) {
@@ -223,13 +232,26 @@ func (r rotation) onHost(host hal.Host) {
 			r.turn(u, table, place)
 
 			if !r.appends {
-				out.store(headStart(r.out, sequence, token, head), u)
+				store(u, sequence, token, head)
 			} else if slot := place - r.firstSlot; slot >= 0 && slot < r.out.Dim(1) {
-				markOverflow(u)
-				out.store(headStart(r.out, sequence, slot, head), u)
+				store(u, sequence, slot, head)
 			}
 		}
 	})
+}
+
+// storer returns what puts a head in out. It may spoil the head.
+func (r rotation) storer(host hal.Host) func(u []float32, sequence, token, head int) {
+	if !r.outNorms.IsZero() {
+		return turboHeadsOf(host, TurboCache{Codes: r.out, Norms: r.outNorms}, r.width).encode
+	}
+	out := floatsOf(host, r.out)
+	return func(u []float32, sequence, token, head int) {
+		if r.appends {
+			markOverflow(u)
+		}
+		out.store(headStart(r.out, sequence, token, head), u)
+	}
 }
 
 func (r rotation) turn(u, table []float32, place int) {

@@ -56,7 +56,7 @@ func (o *op) checkQKV(q, k, v hal.Tensor, options QKVOptions) {
 		o.tensor(name, t, q.DType())
 		o.require(t.Rank() == q.Rank() && t.Dim(-4) == q.Dim(-4) && t.Dim(-3) == q.Dim(-3) && t.Dim(-1) == q.Dim(-1),
 			"%s is %v, and must have the sequences, the tokens and the width of q, %v", name, t, q)
-		o.checkHeads(name, t, maxRotatedWidth)
+		o.checkHeads(name, t, MaxHeadWidth)
 		o.optional(biasName, bias, hal.F32, t.Dim(-2), t.Dim(-1))
 		for _, input := range []hal.Tensor{options.QBias, options.KBias, options.VBias} {
 			o.apart(name, t, "a bias", input)

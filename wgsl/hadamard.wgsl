@@ -1,4 +1,5 @@
 // out = H·x, with signs before or after it and then a sigmoid gate, if they are asked for. A team takes one row.
+// Strides are those of (sequence, token, head), in quads.
 
 import package::lib::hadamard::{HELD, Share, hadamard, share_quad, standard_signs};
 import package::lib::numbers::sigmoid;
@@ -14,10 +15,10 @@ var<storage, read> signs: array<vec4f>;
 var<storage, read> gate: array<vec4f>;
 var<storage, read_write> out: array<vec4f>;
 
-var<uniform> rows: u32;
-var<uniform> x_stride: u32;
-var<uniform> gate_stride: u32;
-var<uniform> out_stride: u32;
+var<uniform> tokens: u32;
+var<uniform> x_strides: vec3u;
+var<uniform> gate_strides: vec3u;
+var<uniform> out_strides: vec3u;
 
 fn signs_of(quad: u32) -> vec4f {
     @if(STANDARD) return standard_signs(quad);
@@ -26,27 +27,27 @@ fn signs_of(quad: u32) -> vec4f {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let row = group.x * (THREADS / TEAM) + thread / TEAM;
+    let row = vec3u(group.z, group.x * (THREADS / TEAM) + thread / TEAM, group.y);
 
     var share: Share;
     @if(GATED) var gates: Share;
-    if row < rows {
+    if row.y < tokens {
         @unroll for (var i = 0u; i < HELD; i++) {
             let quad = share_quad(thread, i);
-            share[i] = x[row * x_stride + quad];
+            share[i] = x[dot(row, x_strides) + quad];
             @if(SIGNS_BEFORE) share[i] *= signs_of(quad);
-            @if(GATED) gates[i] = gate[row * gate_stride + quad];
+            @if(GATED) gates[i] = gate[dot(row, gate_strides) + quad];
         }
     }
 
     share = hadamard(share, thread);
 
-    if row < rows {
+    if row.y < tokens {
         @unroll for (var i = 0u; i < HELD; i++) {
             let quad = share_quad(thread, i);
             @if(SIGNS_AFTER) share[i] *= signs_of(quad);
             @if(GATED) share[i] *= sigmoid(gates[i]);
-            out[row * out_stride + quad] = share[i];
+            out[dot(row, out_strides) + quad] = share[i];
         }
     }
 }

@@ -10,5 +10,5 @@ import "embed"
 
 // Files is the tree of kernels and of the modules that they import.
 //
-//go:embed *.wgsl attention delta formats lib matmul scan
+//go:embed *.wgsl attention delta formats lib matmul scan turbo
 var Files embed.FS

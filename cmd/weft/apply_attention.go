@@ -12,6 +12,7 @@ func applyAttention(j *job) (checkpoint.Tensor, error) {
 		OutputScale: j.factor("oscale"),
 		PrefixK:     j.optional("prefix_k", "B, Tp, Hkv, D", checkpoint.F16),
 		PrefixV:     j.optional("prefix_v", "B, Tp, Hkv, D", checkpoint.F16),
+		Gate:        j.optional("gate", "B, Tq, H, D", checkpoint.F32),
 		Visible:     j.anyShape("vis", checkpoint.U32),
 	}
 	q := j.input("q", "B, Tq, H, D", checkpoint.F16)

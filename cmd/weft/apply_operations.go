@@ -29,6 +29,8 @@ var operations = map[string]func(*job) (checkpoint.Tensor, error){
 	"row_op":          applyRowOp,
 	"situ":            applySitu,
 	"swiglu":          applySwiGLU,
+	"turbo_attention": applyTurboAttention,
+	"turbo_encode":    applyTurboEncode,
 }
 
 func listKeys[V any](table map[string]V) string {

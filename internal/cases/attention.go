@@ -10,13 +10,14 @@ import (
 	"github.com/weft/weft/kernels"
 )
 
-// Attention is kernels.Attention. Zero types mean F32.
+// Attention is kernels.Attention, or with Bits kernels.AttentionTurbo. Zero types mean F32.
 type Attention struct {
 	Sequences       int // 0 means 1
 	Queries, Keys   int
 	Heads, KeyHeads int
 	Width           int
-	Causal          bool
+	Bits            int
+	Causal, Gated   bool
 	// With Positions, one for each sequence, Keys is the size of a cache whose unused slots hold NaN. Queries may run past its end.
 	Positions []int
 	Q, Out    hal.DType
@@ -96,12 +97,34 @@ func (p Attention) unowned(t hal.Tensor) hal.Tensor {
 	return t.Reshape(t.Shape()[1:]...)
 }
 
+// cache returns random keys or values, and what gives a head of them. Without Bits they are F16, in the place of the codes.
+func (p Attention) cache(r *rig, size float64) (kernels.TurboCache, func(row int) []float64) {
+	if p.Bits > 0 {
+		return p.turboCache(r, size)
+	}
+	heads := r.normal(hal.F16, size, p.sequences(), p.Keys, p.KeyHeads, p.Width)
+	p.spoilUnseen(heads, p.Prefix)
+	return kernels.TurboCache{Codes: r.input(heads, p.View)}, heads.row
+}
+
+// attend takes keys and values as the cache holds them. The gate may be nil.
+func (p Attention) attend(query, gate []float64, keys, values [][]float64) (out []float64) {
+	scale := cmp.Or(float64(p.Scale), 1/math.Sqrt(float64(p.Width)))
+	if p.Bits > 0 {
+		out = reference.Undo(reference.Attend(reference.Premultiply(query), keys, values, scale))
+	} else {
+		out = reference.Attend(query, keys, values, scale)
+	}
+	if gate != nil {
+		out = reference.SigmoidGate(out, gate)
+	}
+	return reference.Scale(out, float64(cmp.Or(p.OutputScale, 1)))
+}
+
 func (p Attention) build(r *rig) func(*hal.Commands) {
 	q := r.normal(p.Q, cmp.Or(p.QSize, 1), p.sequences(), p.Queries, p.Heads, p.Width)
-	k := r.normal(hal.F16, cmp.Or(p.KSize, 1), p.sequences(), p.Keys, p.KeyHeads, p.Width)
-	v := r.normal(hal.F16, 1, p.sequences(), p.Keys, p.KeyHeads, p.Width)
-	p.spoilUnseen(k, p.Prefix)
-	p.spoilUnseen(v, p.Prefix)
+	k, kHead := p.cache(r, cmp.Or(p.KSize, 1))
+	v, vHead := p.cache(r, 1)
 	options := kernels.AttentionOptions{
 		Causal: p.Causal, Scale: p.Scale, OutputScale: p.OutputScale, Position: r.integers(p.Positions, p.View), Visible: p.list(r),
 	}
@@ -110,6 +133,14 @@ func (p Attention) build(r *rig) func(*hal.Commands) {
 		p.spoilUnseen(prefix, 0)
 		cache := p.unowned(r.input(prefix, p.View))
 		options.PrefixK, options.PrefixV = cache.Slice(-2, 0, p.KeyHeads), cache.Slice(-2, p.KeyHeads, 2*p.KeyHeads)
+	}
+	var gate array
+	if p.Gated {
+		gate = r.normal(hal.F32, 2, q.shape...)
+		for i, extreme := range []float64{45, -45, 100, -100}[:min(4, len(gate.values))] {
+			gate.set(i, extreme)
+		}
+		options.Gate = r.input(gate, p.View)
 	}
 
 	out := r.output(orF32(p.Out), q.shape, p.View, summed, func(row int) []float64 {
@@ -121,17 +152,19 @@ func (p Attention) build(r *rig) func(*hal.Commands) {
 				keys, values = append(keys, prefix.row(at)), append(values, prefix.row(at+p.KeyHeads))
 			} else {
 				at := (sequence*p.Keys+key-p.Prefix)*p.KeyHeads + keyHead
-				keys, values = append(keys, k.row(at)), append(values, v.row(at))
+				keys, values = append(keys, kHead(at)), append(values, vHead(at))
 			}
 		}
-		attended := reference.Attend(q.row(row), keys, values, cmp.Or(float64(p.Scale), 1/math.Sqrt(float64(p.Width))))
-		return reference.Scale(attended, float64(cmp.Or(p.OutputScale, 1)))
+		return p.attend(q.row(row), gate.row(row), keys, values)
 	})
-	qTensor, kTensor, vTensor := r.input(q, p.View), r.input(k, p.View), r.input(v, p.View)
-	return func(cmd *hal.Commands) { kernels.Attention(cmd, out, qTensor, kTensor, vTensor, options) }
+	qTensor := r.input(q, p.View)
+	if p.Bits > 0 {
+		return func(cmd *hal.Commands) { kernels.AttentionTurbo(cmd, out, qTensor, k, v, options) }
+	}
+	return func(cmd *hal.Commands) { kernels.Attention(cmd, out, qTensor, k.Codes, v.Codes, options) }
 }
 
-// Rotate is kernels.Rotate, or with a Cache kernels.Append. Zero types mean F32.
+// Rotate is kernels.Rotate, or with a Cache kernels.Append, or with Bits too kernels.AppendTurbo. Zero types mean F32.
 type Rotate struct {
 	Sequences            int // 0 means 1
 	Tokens, Heads, Width int
@@ -140,6 +173,7 @@ type Rotate struct {
 	Scale                float32
 	Positions            []int
 	Cache                int // tokens
+	Bits                 int
 	InPlace              bool
 	X, Out               hal.DType
 	View                 View
@@ -193,13 +227,29 @@ func (p Rotate) build(r *rig) func(*hal.Commands) {
 		out := r.output(orF32(p.Out), x.shape, p.View, elementwise, rotated)
 		return func(cmd *hal.Commands) { kernels.Rotate(cmd, out, xTensor, options) }
 	}
-	before := r.normal(hal.F16, 1, sequences, p.Cache, p.Heads, p.Width)
-	cache := r.updated(before, p.View, elementwise, func(row int) []float64 {
+	// appended returns the head that a row of the cache gets, or nil.
+	appended := func(row int) []float64 {
 		sequence := row / p.Heads / p.Cache
 		if token := row/p.Heads%p.Cache - firstPosition(p.Positions, sequence); token >= 0 && token < p.Tokens {
 			return rotated((sequence*p.Tokens+token)*p.Heads + row%p.Heads)
 		}
-		return before.row(row)
-	})
+		return nil
+	}
+	if p.Bits > 0 {
+		cache := p.turboCache(r, appended)
+		return func(cmd *hal.Commands) { kernels.AppendTurbo(cmd, cache, xTensor, options) }
+	}
+	before := r.normal(hal.F16, 1, sequences, p.Cache, p.Heads, p.Width)
+	cache := r.updated(before, p.View, elementwise, overlaid(before, appended, slices.Clone))
 	return func(cmd *hal.Commands) { kernels.Append(cmd, cache, xTensor, options) }
+}
+
+// overlaid returns the rows of a cache: what stored makes of an appended head, or else what was there before.
+func overlaid(before array, appended func(row int) []float64, stored func(head []float64) []float64) func(row int) []float64 {
+	return func(row int) []float64 {
+		if head := appended(row); head != nil {
+			return stored(head)
+		}
+		return before.row(row)
+	}
 }

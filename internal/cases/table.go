@@ -43,7 +43,7 @@ type family struct {
 	benchmarks []Case
 }
 
-var all = join(matMuls, attentions, rowOps, normGates, hadamards, scans, deltas, convs, logProbabilities)
+var all = join(matMuls, attentions, turbos, rowOps, normGates, hadamards, scans, deltas, convs, logProbabilities)
 
 func join(families ...family) (joined family) {
 	for _, f := range families {

@@ -1,4 +1,4 @@
-// What the attention kernels share: the cache, and which keys a query sees.
+// What the attention kernels share: which keys a query sees, and how its result is scaled.
 // Scores are in base 2, and strides are those of (sequence, token, head) in a tensor's own elements.
 
 override WIDTH: u32; // of a head, a multiple of 8
@@ -8,30 +8,31 @@ override PREFIXED: bool; // the first keys and values are those of prefix_k and 
 override LISTED: bool; // visible_list limits each query's keys
 override PIECE: bool; // the queries are some of all_queries, from piece_start on
 override OUT_SCALED: bool;
+override GATED: bool; // the result is multiplied by the sigmoid of gate
 
 const OCTETS = WIDTH / 8u;
+
+struct Octet {
+    low: vec4f,
+    high: vec4f,
+}
 
 // Finite stand-ins for minus infinity. A hidden score stays far below the maximum of no scores, so its weight is 0.
 const HIDDEN = -3.0e38;
 const NO_MAXIMUM = -1.0e20;
 
-var<storage, read> k: array<vec4u>;
-var<storage, read> v: array<vec4u>;
 var<storage, read> position: array<u32>;
-var<storage, read> prefix_k: array<vec4u>;
-var<storage, read> prefix_v: array<vec4u>;
 var<storage, read> visible_list: array<u32>;
 
 var<uniform> q_strides: vec3u;
 var<uniform> k_strides: vec3u;
 var<uniform> v_strides: vec3u;
 var<uniform> out_strides: vec3u;
+var<uniform> gate_strides: vec3u;
 var<uniform> queries: u32;
 var<uniform> key_capacity: u32; // the prefix included
 var<uniform> heads_per_key: u32;
 var<uniform> score_scale: f32;
-var<uniform> prefix_k_strides: vec3u;
-var<uniform> prefix_v_strides: vec3u;
 var<uniform> prefix_keys: u32;
 var<uniform> list_strides: vec2u;
 var<uniform> piece_start: u32;
@@ -85,41 +86,6 @@ fn most_visible(sequence: u32, first: u32, last: u32, count: u32) -> u32 {
         most = max(most, visible_keys(sequence, query, count));
     }
     return most;
-}
-
-// The index of an octet of a query head's first key (x), and of its first value (y).
-struct Starts {
-    own: vec2u,
-    @if(PREFIXED) prefix: vec2u,
-}
-
-fn cache_starts(sequence: u32, head: u32, octet: u32) -> Starts {
-    let at = vec3u(sequence, 0u, head / heads_per_key);
-    let own = vec2u(dot(at, k_strides), dot(at, v_strides)) + octet;
-    @if(PREFIXED) return Starts(own, vec2u(dot(at, prefix_k_strides), dot(at, prefix_v_strides)) + octet);
-    @else return Starts(own);
-}
-
-fn key_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
-    @if(PREFIXED) {
-        if key < prefix_keys {
-            return prefix_k[starts.prefix.x + key * prefix_k_strides.y + octet];
-        }
-        return k[starts.own.x + (key - prefix_keys) * k_strides.y + octet];
-    } @else {
-        return k[starts.own.x + key * k_strides.y + octet];
-    }
-}
-
-fn value_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
-    @if(PREFIXED) {
-        if key < prefix_keys {
-            return prefix_v[starts.prefix.y + key * prefix_v_strides.y + octet];
-        }
-        return v[starts.own.y + (key - prefix_keys) * v_strides.y + octet];
-    } @else {
-        return v[starts.own.y + key * v_strides.y + octet];
-    }
 }
 
 // What a sum of weighted values is multiplied by. It is 0 for a query that sees no key.

@@ -1,16 +1,15 @@
 // Joins the splits of attention/decode.wgsl. A team makes one quad of one head's output.
 
-import package::attention::common::{NO_MAXIMUM, OCTETS, key_count, normaliser, out_strides, queries, visible_keys};
+import package::attention::common::{NO_MAXIMUM, OCTETS, key_count, normaliser, queries, visible_keys};
+import package::attention::output::store_quad;
 import package::attention::splits::{SPLITS, keys_per_split, partial_index};
 import package::lib::team::{TEAM, THREADS, team_max, team_sum};
-import package::lib::types::Out;
 
 const QUADS = 2u * OCTETS;
 const THREAD_SPLITS = (SPLITS + TEAM - 1u) / TEAM;
 
 var<storage, read> partial_outputs: array<vec4f>;
 var<storage, read> partial_sums: array<vec2f>;
-var<storage, read_write> out: array<vec4<Out>>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
@@ -45,6 +44,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     total = team_sum(vec4f(total), thread).x;
     output = team_sum(output, thread);
     if thread % TEAM == 0u && quad < QUADS {
-        out[dot(vec3u(sequence, query, head), out_strides) + quad] = vec4<Out>(output * normaliser(total));
+        store_quad(vec3u(sequence, query, head), quad, output * normaliser(total));
     }
 }

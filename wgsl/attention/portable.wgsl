@@ -1,13 +1,14 @@
 // Flash attention in f32, on any device. A team of threads takes four queries, one in each
 // component of a vector. Its threads share out the keys to score them, then the head's width to sum the values.
 
+import package::attention::cache::{Starts, Stored, cache_starts, key_octet, prepare_decoding, value_octet, widened};
 import package::attention::common::{
-    HIDDEN, NO_MAXIMUM, OCTETS, PREFIXED, Starts, cache_starts, held_keys, key_count, key_octet, most_visible,
-    normaliser, out_strides, q_strides, queries, score_scale, v, v_strides, value_octet, visible_keys,
+    HIDDEN, NO_MAXIMUM, OCTETS, held_keys, key_count, most_visible, normaliser, q_strides, queries, score_scale, visible_keys,
 };
-import package::lib::numbers::{dot_add, unpack_f16};
+import package::attention::output::store_quad;
+import package::lib::numbers::dot_add;
 import package::lib::team::{TEAM, THREADS, team_max, team_sum};
-import package::lib::types::{In, Out};
+import package::lib::types::In;
 
 const THREAD_KEYS = 4u;
 const KEYS = THREAD_KEYS * TEAM;
@@ -19,9 +20,8 @@ const STEP_OCTETS = 4u;
 const STRIDE = STEP_OCTETS + 1u;
 
 var<storage, read> q: array<vec4<In>>;
-var<storage, read_write> out: array<vec4<Out>>;
 
-var<workgroup> key_tile: array<vec4u, KEYS * STRIDE>;
+var<workgroup> key_tile: array<Stored, KEYS * STRIDE>;
 var<workgroup> weights: array<vec4f, THREADS * THREAD_KEYS>;
 
 alias Scores = array<vec4f, THREAD_KEYS>;
@@ -46,11 +46,9 @@ fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, th
                 high[i] = vec4f(q[q_starts[i] + 2u * (first + octet) + 1u]);
             }
             @unroll for (var j = 0u; j < THREAD_KEYS; j++) {
-                let key = key_tile[(thread % TEAM + j * TEAM) * STRIDE + octet];
-                let key_low = unpack_f16(key.xy);
-                let key_high = unpack_f16(key.zw);
+                let key = widened(key_tile[(thread % TEAM + j * TEAM) * STRIDE + octet]);
                 @unroll for (var i = 0u; i < 4u; i++) {
-                    products[j][i] = dot_add(high[i], key_high, dot_add(low[i], key_low, products[j][i]));
+                    products[j][i] = dot_add(high[i], key.high, dot_add(low[i], key.low, products[j][i]));
                 }
             }
         }
@@ -59,17 +57,13 @@ fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, th
 }
 
 fn add_values(output: ptr<function, Output>, starts: Starts, first_key: u32, keys: u32, thread: u32) {
-    @if(!PREFIXED) let start = starts.own.y + first_key * v_strides.y;
     for (var key = 0u; key < keys; key++) {
         let weight = weights[thread / TEAM * KEYS + key];
         @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
-            @if(PREFIXED) let value = value_octet(starts, first_key + key, min(thread % TEAM + o * TEAM, OCTETS - 1u));
-            @else let value = v[start + key * v_strides.y + min(thread % TEAM + o * TEAM, OCTETS - 1u)];
-            let low = unpack_f16(value.xy);
-            let high = unpack_f16(value.zw);
+            let value = widened(value_octet(starts, first_key + key, min(thread % TEAM + o * TEAM, OCTETS - 1u)));
             @unroll for (var i = 0u; i < 4u; i++) {
-                (*output)[i][2u * o] += weight[i] * low;
-                (*output)[i][2u * o + 1u] += weight[i] * high;
+                (*output)[i][2u * o] += weight[i] * value.low;
+                (*output)[i][2u * o + 1u] += weight[i] * value.high;
             }
         }
     }
@@ -94,6 +88,7 @@ fn main(
         visible[i] = visible_keys(group.z, query[i], count);
     }
 
+    prepare_decoding(thread);
     var maxima = vec4f(NO_MAXIMUM);
     var totals = vec4f();
     var output: Output;
@@ -126,8 +121,7 @@ fn main(
         @unroll for (var quad = 0u; quad < 2u * THREAD_OCTETS; quad++) {
             let octet = member + quad / 2u * TEAM;
             if query[i] < queries && octet < OCTETS {
-                let at = dot(head, out_strides) + query[i] * out_strides.y + 2u * octet + quad % 2u;
-                out[at] = vec4<Out>(output[i][quad] * normaliser(totals[i]));
+                store_quad(vec3u(head.x, query[i], head.z), 2u * octet + quad % 2u, output[i][quad] * normaliser(totals[i]));
             }
         }
     }
