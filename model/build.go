@@ -43,7 +43,6 @@ type naming struct {
 	bare         bool // as embedding models are often saved, which need no output head
 }
 
-// namings starts with the one by which a missing tensor is reported.
 var namings = []naming{
 	{prefix: "model.", head: "lm_head"},
 	{prefix: "model.language_model.", head: "lm_head"},                // transformers, multimodal
@@ -52,13 +51,23 @@ var namings = []naming{
 	{prefix: "language_model.", head: "lm_head", bare: true},
 }
 
+// naming goes by the embedding. If there is none, the error will give it its commonest name.
+func (b *builder) naming() naming {
+	for _, names := range namings {
+		if b.files.Has(names.prefix + "embed_tokens.weight") {
+			return names
+		}
+	}
+	return namings[0]
+}
+
 func (b *builder) decoder(kvBits int) chain.Decoder {
 	c := b.config
 	if b.checkLimits(kvBits); b.err != nil {
 		return chain.Decoder{}
 	}
 	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions, KVBits: kvBits}
-	names := namings[max(0, slices.IndexFunc(namings, func(n naming) bool { return b.files.Has(n.prefix + "embed_tokens.weight") }))]
+	names := b.naming()
 	embedding, head := module{names.prefix + "embed_tokens", c.Vocab}, module{names.head, c.Vocab}
 	d.Embedding = b.weights(c.Hidden, embedding)
 	for i := 0; i < c.Layers && b.err == nil; i++ {

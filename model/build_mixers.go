@@ -50,8 +50,9 @@ func (b *builder) deltaNet(block string) chain.Mixer {
 // taps reads a convolution in the shape of PyTorch or in that of MLX, which have the same bytes.
 func (b *builder) taps(name string, channels, taps int) hal.Tensor {
 	tensor, err := b.files.Tensor(name)
-	if want := []int{channels, 1, taps}; err == nil && !slices.Equal(tensor.Shape, want) && !slices.Equal(tensor.Shape, []int{channels, taps, 1}) {
-		err = errs.Invalid("%s is %v, and %s makes it %v", name, tensor.Shape, b.configName(), want)
+	torch, mlx := []int{channels, 1, taps}, []int{channels, taps, 1}
+	if err == nil && !slices.Equal(tensor.Shape, torch) && !slices.Equal(tensor.Shape, mlx) {
+		err = errs.Invalid("%s is %v, and %s makes it %v", name, tensor.Shape, b.configName(), torch)
 	}
 	var values []float32
 	if err == nil {
