@@ -20,11 +20,16 @@ func (o *op) flashTiles(a attention) (flashTiles, bool) {
 	if !ok {
 		return flashTiles{}, false
 	}
+	// What a lane holds of its queries, as f16, and of their output, as f32.
+	const maxHeld, outputRegisters = 256, 64
+	held := unit.m * a.width() / unit.subgroup
+	if held > maxHeld {
+		return flashTiles{}, false
+	}
 	t := flashTiles{unit: unit, subgroups: min(8, max(1, o.maxThreads()/unit.subgroup))}
 	// A wider head leaves a subgroup fewer registers for scores.
 	t.keys = unit.n * min(floorPower(unit.subgroup*unit.n/a.width()), 8)
-	const outputRegisters = 64
-	t.parts = floorPower(unit.m * a.width() / unit.subgroup / outputRegisters)
+	t.parts = floorPower(held / outputRegisters)
 	for a.width()%(t.parts*unit.n) != 0 {
 		t.parts /= 2
 	}
