@@ -176,6 +176,7 @@ func TestGridsPast65535(t *testing.T) {
 		{"matmul", threads, cases.MatMul{M: 1, Matrix: cases.Matrix{N: groups * threads, K: 4, Format: quant.F32}}},
 		{"scan_step", threads, cases.Scan{Batch: groups, Tokens: 1, Heads: 1, P: 1, N: 1, Rank: 1, State: true}},
 		{"rotate", 128, cases.Rotate{Sequences: groups, Tokens: 1, Heads: 1, Width: 4, Pairs: 2}},
+		{"turbo_append", 128, cases.Rotate{Bits: 4, Sequences: groups, Tokens: 1, Cache: 1, Heads: 1, Width: 32}},
 		{"qkv", 128, cases.QKV{Sequences: groups, Tokens: 1, Heads: 1, Width: 4, Pairs: 2}},
 		{"attention", 128, cases.Attention{Sequences: groups, Queries: 5, Keys: 1, Heads: 1, KeyHeads: 1, Width: 8}},
 		{"decode", 128, cases.Attention{Sequences: groups, Queries: 1, Keys: 2, Heads: 1, KeyHeads: 1, Width: 8}},
