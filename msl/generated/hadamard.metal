@@ -7,7 +7,7 @@
 //   SIGNS_BEFORE=true
 //   STANDARD=true
 //   SUBGROUP=32
-//   TEAM=32
+//   TEAM=4
 //   THREADS=128
 
 #include <metal_stdlib>
@@ -15,25 +15,23 @@
 using namespace metal;
 
 struct Params {
-    uint rows;
-    uint x_stride;
-    uint out_stride;
+    uint tokens;
+    packed_uint3 x_strides;
+    packed_uint3 out_strides;
 };
 
+inline uint integer_dot(uint3 a, uint3 b) {
+    const uint3 products = a * b;
+    return products.x + products.y + products.z;
+}
+
 inline uint share_quad(uint thread_, uint i) {
-    return thread_ % 32u + i * 32u;
+    return thread_ % 4u + i * 4u;
 }
 
 inline float4 standard_signs(uint quad) {
     uint word = 0u;
     word = select(word, 0xf4913ba7u, quad / 8u == 0u);
-    word = select(word, 0xe58c26du, quad / 8u == 1u);
-    word = select(word, 0xd6247fb3u, quad / 8u == 2u);
-    word = select(word, 0x1cea4589u, quad / 8u == 3u);
-    word = select(word, 0x52d8af63u, quad / 8u == 4u);
-    word = select(word, 0x3de10b97u, quad / 8u == 5u);
-    word = select(word, 0xfe19c476u, quad / 8u == 6u);
-    word = select(word, 0xdb2c854au, quad / 8u == 7u);
     const uint4 negative = uint4(word >> ((quad % 8u * 4u) & 31u)) & uint4(1u, 2u, 4u, 8u);
     return select(float4(-1.0f), float4(1.0f), negative == uint4(0u));
 }
@@ -70,14 +68,8 @@ inline array<float4, 2> hadamard(array<float4, 2> row, uint thread_) {
     share[1] = butterfly(share[1], simd_shuffle_xor(share[1], ushort(1u)), thread_ & 1u);
     share[0] = butterfly(share[0], simd_shuffle_xor(share[0], ushort(2u)), thread_ & 2u);
     share[1] = butterfly(share[1], simd_shuffle_xor(share[1], ushort(2u)), thread_ & 2u);
-    share[0] = butterfly(share[0], simd_shuffle_xor(share[0], ushort(4u)), thread_ & 4u);
-    share[1] = butterfly(share[1], simd_shuffle_xor(share[1], ushort(4u)), thread_ & 4u);
-    share[0] = butterfly(share[0], simd_shuffle_xor(share[0], ushort(8u)), thread_ & 8u);
-    share[1] = butterfly(share[1], simd_shuffle_xor(share[1], ushort(8u)), thread_ & 8u);
-    share[0] = butterfly(share[0], simd_shuffle_xor(share[0], ushort(16u)), thread_ & 0x10u);
-    share[1] = butterfly(share[1], simd_shuffle_xor(share[1], ushort(16u)), thread_ & 0x10u);
-    share[0] *= 0.0625f;
-    share[1] *= 0.0625f;
+    share[0] *= 0.17677669f;
+    share[1] *= 0.17677669f;
     return share;
 }
 
@@ -89,29 +81,29 @@ kernel void main_(
     uint3 group [[threadgroup_position_in_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
-    const uint row = group.x * 4u + thread_ / 32u;
+    const uint3 row = uint3(group.z, group.x * 32u + thread_ / 4u, group.y);
     array<float4, 2> share = {};
-    if (row < params.rows) {
+    if (row.y < params.tokens) {
         {
             const uint quad = share_quad(thread_, 0u);
-            share[0] = x[row * params.x_stride + quad];
+            share[0] = x[integer_dot(row, uint3(params.x_strides)) + quad];
             share[0] *= signs_of(quad);
         }
         {
             const uint quad = share_quad(thread_, 1u);
-            share[1] = x[row * params.x_stride + quad];
+            share[1] = x[integer_dot(row, uint3(params.x_strides)) + quad];
             share[1] *= signs_of(quad);
         }
     }
     share = hadamard(share, thread_);
-    if (row < params.rows) {
+    if (row.y < params.tokens) {
         {
             const uint quad = share_quad(thread_, 0u);
-            out[row * params.out_stride + quad] = share[0];
+            out[integer_dot(row, uint3(params.out_strides)) + quad] = share[0];
         }
         {
             const uint quad = share_quad(thread_, 1u);
-            out[row * params.out_stride + quad] = share[1];
+            out[integer_dot(row, uint3(params.out_strides)) + quad] = share[1];
         }
     }
 }

@@ -16,11 +16,17 @@ struct Params {
     uint rows;
     uint width;
     uint x_stride;
-    uint z_stride;
+    uint z_heads;
+    packed_uint2 z_strides;
     uint out_stride;
     float epsilon;
     float scale;
 };
+
+inline uint integer_dot(uint2 a, uint2 b) {
+    const uint2 products = a * b;
+    return products.x + products.y;
+}
 
 inline float4 inverse_rms(float4 squares, uint count, float epsilon_1) {
     const uint4 spoiled = select(uint4(0u), uint4(0x7fc00000u), as_type<uint4>(squares) == uint4(0x7f800000u));
@@ -77,13 +83,14 @@ kernel void main_(
     const uint row = group.x * 8u + thread_ / 32u;
     const uint quads = select(0u, (params.width + 3u) / 4u, row < params.rows);
     const uint first = thread_ % 32u;
+    const uint z_row = integer_dot(uint2(row / max(params.z_heads, 1u), row % max(params.z_heads, 1u)), uint2(params.z_strides));
     array<float4, 1> values = {};
     array<float4, 1> gates = {};
     {
         const uint quad = first + 0u;
         if (quad < quads) {
             values[0] = x[row * params.x_stride + quad];
-            gates[0] = z[row * params.z_stride + quad];
+            gates[0] = z[z_row + quad];
         }
     }
     float squares = 0.0f;
@@ -100,6 +107,6 @@ kernel void main_(
         }
     }
     for (uint quad = first + 32u; quad < quads; quad += 32u) {
-        store_gated(row, quad, x[row * params.x_stride + quad] * factor, z[row * params.z_stride + quad], params, weight, out);
+        store_gated(row, quad, x[row * params.x_stride + quad] * factor, z[z_row + quad], params, weight, out);
     }
 }

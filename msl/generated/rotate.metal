@@ -3,7 +3,7 @@
 // Its constants suit one problem, on an Apple GPU:
 //   APPENDS=false
 //   IN_F16=false
-//   NORMS=true
+//   NORMED=true
 //   OUT_F16=false
 //   PAIRS=64
 //   POSITIONED=false
@@ -129,6 +129,26 @@ inline float4 turned(
     return select(float4(params.nan), result, bool4(place < params.table_rows));
 }
 
+inline float4 rotated(
+    Share share,
+    uint thread_,
+    constant Params& params,
+    device const float2* table,
+    device const float4* x,
+    device const float4* weight,
+    threadgroup float4* exchange
+) {
+    float4 value = float4(0.0f);
+    if (share.inside) {
+        value = x[index_of(share, uint3(params.x_strides))];
+    }
+    const float4 factors = params.scale * weight[share.quad];
+    value = normed(value, params.epsilon, thread_);
+    value *= factors;
+    value = turned(value, share.place, thread_, params, table, exchange);
+    return value;
+}
+
 [[max_total_threads_per_threadgroup(128)]]
 kernel void main_(
     constant Params& params [[buffer(0)]],
@@ -140,15 +160,8 @@ kernel void main_(
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
     threadgroup float4 exchange[128];
-    const Share share = share_of(group.y, group.x, params.heads, thread_, params);
-    float4 value = float4(0.0f);
-    if (share.inside) {
-        value = x[index_of(share, uint3(params.x_strides))];
-    }
-    const float4 factors = params.scale * weight[share.quad];
-    value = normed(value, params.epsilon, thread_);
-    value *= factors;
-    value = turned(value, share.place, thread_, params, table, exchange);
+    Share share = share_of(group.y, group.x, params.heads, thread_, params);
+    float4 value = rotated(share, thread_, params, table, x, weight, exchange);
     if (share.inside) {
         out[index_of(share, uint3(params.out_strides))] = value;
     }

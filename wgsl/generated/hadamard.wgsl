@@ -7,15 +7,19 @@
 //   SIGNS_BEFORE=true
 //   STANDARD=true
 //   SUBGROUP=0
-//   TEAM=32
+//   TEAM=4
 //   THREADS=128
 
 struct Arguments {
     x_offset: u32,
     out_offset: u32,
-    rows: u32,
-    x_stride: u32,
-    out_stride: u32,
+    tokens: u32,
+    x_strides_x: u32,
+    x_strides_y: u32,
+    x_strides_z: u32,
+    out_strides_x: u32,
+    out_strides_y: u32,
+    out_strides_z: u32,
 }
 
 @group(0) @binding(0) var<uniform> args: Arguments;
@@ -26,19 +30,12 @@ struct Arguments {
 var<workgroup> exchange: array<array<vec4f, 128>, 2>;
 
 fn share_quad(thread: u32, i: u32) -> u32 {
-    return thread % 32u + i * 32u;
+    return thread % 4u + i * 4u;
 }
 
 fn standard_signs(quad: u32) -> vec4f {
     var word = 0u;
     word = select(word, 0xf4913ba7u, quad / 8u == 0u);
-    word = select(word, 0xe58c26du, quad / 8u == 1u);
-    word = select(word, 0xd6247fb3u, quad / 8u == 2u);
-    word = select(word, 0x1cea4589u, quad / 8u == 3u);
-    word = select(word, 0x52d8af63u, quad / 8u == 4u);
-    word = select(word, 0x3de10b97u, quad / 8u == 5u);
-    word = select(word, 0xfe19c476u, quad / 8u == 6u);
-    word = select(word, 0xdb2c854au, quad / 8u == 7u);
     let negative = vec4u(word >> (quad % 8u * 4u)) & vec4u(1u, 2u, 4u, 8u);
     return select(vec4f(-1.0f), vec4f(1.0f), negative == vec4u());
 }
@@ -85,28 +82,8 @@ fn hadamard(row: array<vec4f, 2>, thread: u32) -> array<vec4f, 2> {
         let theirs = butterfly(exchange[1][thread ^ 2u], exchange[1][thread ^ 2u ^ 1u], thread & 1u);
         share[1] = butterfly(share[1], theirs, thread & 2u);
     }
-    workgroupBarrier();
-    exchange[0][thread] = share[0];
-    exchange[1][thread] = share[1];
-    workgroupBarrier();
-    share[0] = butterfly(share[0], exchange[0][thread ^ 4u], thread & 4u);
-    {
-        let theirs = butterfly(exchange[0][thread ^ 8u], exchange[0][thread ^ 8u ^ 4u], thread & 4u);
-        share[0] = butterfly(share[0], theirs, thread & 8u);
-    }
-    share[1] = butterfly(share[1], exchange[1][thread ^ 4u], thread & 4u);
-    {
-        let theirs = butterfly(exchange[1][thread ^ 8u], exchange[1][thread ^ 8u ^ 4u], thread & 4u);
-        share[1] = butterfly(share[1], theirs, thread & 8u);
-    }
-    workgroupBarrier();
-    exchange[0][thread] = share[0];
-    exchange[1][thread] = share[1];
-    workgroupBarrier();
-    share[0] = butterfly(share[0], exchange[0][thread ^ 0x10u], thread & 0x10u);
-    share[1] = butterfly(share[1], exchange[1][thread ^ 0x10u], thread & 0x10u);
-    share[0] *= vec4f(0.0625f);
-    share[1] *= vec4f(0.0625f);
+    share[0] *= vec4f(0.17677669f);
+    share[1] *= vec4f(0.17677669f);
     return share;
 }
 
@@ -115,29 +92,29 @@ fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let row = group.x * 4u + thread / 32u;
+    let row = vec3u(group.z, group.x * 32u + thread / 4u, group.y);
     var share: array<vec4f, 2>;
-    if row < args.rows {
+    if row.y < args.tokens {
         {
             let quad = share_quad(thread, 0u);
-            share[0] = x[args.x_offset + row * args.x_stride + quad];
+            share[0] = x[args.x_offset + dot(row, vec3u(args.x_strides_x, args.x_strides_y, args.x_strides_z)) + quad];
             share[0] *= signs_of(quad);
         }
         {
             let quad = share_quad(thread, 1u);
-            share[1] = x[args.x_offset + row * args.x_stride + quad];
+            share[1] = x[args.x_offset + dot(row, vec3u(args.x_strides_x, args.x_strides_y, args.x_strides_z)) + quad];
             share[1] *= signs_of(quad);
         }
     }
     share = hadamard(share, thread);
-    if row < args.rows {
+    if row.y < args.tokens {
         {
             let quad = share_quad(thread, 0u);
-            out[args.out_offset + row * args.out_stride + quad] = share[0];
+            out[args.out_offset + dot(row, vec3u(args.out_strides_x, args.out_strides_y, args.out_strides_z)) + quad] = share[0];
         }
         {
             let quad = share_quad(thread, 1u);
-            out[args.out_offset + row * args.out_stride + quad] = share[1];
+            out[args.out_offset + dot(row, vec3u(args.out_strides_x, args.out_strides_y, args.out_strides_z)) + quad] = share[1];
         }
     }
 }

@@ -16,7 +16,9 @@ struct Arguments {
     rows: u32,
     width: u32,
     x_stride: u32,
-    z_stride: u32,
+    z_heads: u32,
+    z_strides_x: u32,
+    z_strides_y: u32,
     out_stride: u32,
     epsilon: f32,
     scale: f32,
@@ -30,6 +32,16 @@ struct Arguments {
 @group(0) @binding(4) var<storage, read_write> out: array<vec4f>;
 
 var<workgroup> run_totals: array<vec4f, 256>;
+
+fn divide_u32(a: u32, b: u32) -> u32 {
+    let divisor = select(b, u32(1u), b == u32(0u));
+    return a / divisor;
+}
+
+fn remainder_u32(a: u32, b: u32) -> u32 {
+    let divisor = select(b, u32(1u), b == u32(0u));
+    return a - a / divisor * divisor;
+}
 
 fn inverse_rms(squares: vec4f, count: u32, epsilon_1: f32) -> vec4f {
     let spoiled = select(vec4u(), vec4u(0x7fc00000u), bitcast<vec4u>(squares) == vec4u(0x7f800000u));
@@ -94,13 +106,14 @@ fn main(
     let row = group.x * 8u + thread / 32u;
     let quads = select(0u, (args.width + 3u) / 4u, row < args.rows);
     let first = thread % 32u;
+    let z_row = dot(vec2u(divide_u32(row, args.z_heads), remainder_u32(row, args.z_heads)), vec2u(args.z_strides_x, args.z_strides_y));
     var values: array<vec4f, 1>;
     var gates: array<vec4f, 1>;
     {
         let quad = first + 0u;
         if quad < quads {
             values[0] = x[args.x_offset + row * args.x_stride + quad];
-            gates[0] = z[args.z_offset + row * args.z_stride + quad];
+            gates[0] = z[args.z_offset + z_row + quad];
         }
     }
     var squares = 0.0f;
@@ -117,6 +130,6 @@ fn main(
         }
     }
     for (var quad = first + 32u; quad < quads; quad += 32u) {
-        store_gated(row, quad, x[args.x_offset + row * args.x_stride + quad] * factor, z[args.z_offset + row * args.z_stride + quad]);
+        store_gated(row, quad, x[args.x_offset + row * args.x_stride + quad] * factor, z[args.z_offset + z_row + quad]);
     }
 }

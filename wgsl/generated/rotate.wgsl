@@ -3,7 +3,7 @@
 // Its constants suit one problem, on a device with WebGPU's default limits:
 //   APPENDS=false
 //   IN_F16=false
-//   NORMS=true
+//   NORMED=true
 //   OUT_F16=false
 //   PAIRS=64
 //   POSITIONED=false
@@ -162,12 +162,7 @@ fn turned(value: vec4f, place: u32, thread: u32) -> vec4f {
     return select(vec4f(args.nan), result, vec4<bool>(place < args.table_rows));
 }
 
-@compute @workgroup_size(128, 1, 1)
-fn main(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    let share = share_of(group.y, group.x, args.heads, thread);
+fn rotated(share: Share, thread: u32) -> vec4f {
     var value = vec4f();
     if share.inside {
         value = x[args.x_offset + index_of(share, vec3u(args.x_strides_x, args.x_strides_y, args.x_strides_z))];
@@ -176,6 +171,16 @@ fn main(
     value = normed(value, args.epsilon, thread);
     value *= factors;
     value = turned(value, share.place, thread);
+    return value;
+}
+
+@compute @workgroup_size(128, 1, 1)
+fn main(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    var share = share_of(group.y, group.x, args.heads, thread);
+    var value = rotated(share, thread);
     if share.inside {
         out[args.out_offset + index_of(share, vec3u(args.out_strides_x, args.out_strides_y, args.out_strides_z))] = value;
     }
