@@ -68,6 +68,7 @@ func TestTable(t *testing.T) {
 		if caps := device.Capabilities(); len(caps.Matrices) > 0 && !narrowed {
 			assert.True(t, ran["attention/matrix.wgsl"], "attention ran on the matrix units")
 			assert.True(t, ran["scan/matrix.wgsl"], "the scan ran on the matrix units")
+			assert.True(t, ran["delta/matrix.wgsl"], "the delta rule ran on the matrix units")
 			assert.True(t, ran["matmul/direct.wgsl"] || ran["matmul/staged.wgsl"], "matmul ran on the matrix units")
 			isApples := caps.BF16 && caps.MSL && reflect.DeepEqual(caps.Matrices, paper.Apple().Matrices)
 			assert.Equal(t, isApples, ran["packed_matmul.metal"], "the packed matmul runs on Apple's layout, and on no other")
