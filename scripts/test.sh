@@ -134,10 +134,10 @@ step_metal_arm64() {
 }
 
 step_race() {
-	heading "The HAL and chains under the race detector"
+	heading "The HAL, chains and conversations under the race detector"
 	use_lavapipe /usr
 	CGO_ENABLED=1 go_test -race "${hal_packages[@]}"
-	CGO_ENABLED=1 WEFT_TEST_BACKENDS=cpu go_test -race -run 'SideBySide|AFault|Cancelling' ./chain
+	CGO_ENABLED=1 WEFT_TEST_BACKENDS=cpu go_test -race -run 'SideBySide|AFault|Cancelling|Conversation' ./chain ./model
 	# The detector empties sync.Pools at random, so that each of purego's calls may allocate.
 	use_metal m1 ascending
 	CGO_ENABLED=1 go_test -race -skip TestReplayAllocates ./hal ./hal/metal
