@@ -141,19 +141,15 @@ func (o *op) dispatchConv(c conv) {
 		"CARRIED": !c.State.IsZero(), "POSITIONED": !c.Position.IsZero(),
 	}
 	strides := func(t hal.Tensor, unit int) []int { return []int{stride(t, 0, unit), stride(t, 1, unit)} }
-	d := hal.Dispatch{
+	o.cmd.Dispatch(hal.Dispatch{
 		Program: bothForms("conv.wgsl", constants, c.onHost),
 		Grid:    []int{ceilDiv(runs*ceilDiv(c.channels(), quad), threads)},
-		In:      tensors{"x": c.x, "taps": c.taps, "bias": c.Bias, "position": c.Position},
+		In:      tensors{"x": c.x, "taps": c.taps, "bias": c.Bias, "position": c.Position, "state": c.State},
 		Out:     tensors{"out": c.out, "state": c.State},
 		Params: named{
-			"sequences": c.sequences(), "tokens": c.tokens(), "channels": c.channels(), "run_tokens": runTokens, "state_is_blank": 1,
-			"x_strides": strides(c.x, quad), "out_strides": strides(c.out, quad),
+			"sequences": c.sequences(), "tokens": c.tokens(), "channels": c.channels(), "run_tokens": runTokens,
+			"state_is_blank": oneIf(c.stateIsBlank), "x_strides": strides(c.x, quad), "out_strides": strides(c.out, quad),
 			"state_strides": strides(c.State, quad), "tap_strides": strides(c.taps, 1),
 		},
-	}
-	if !c.stateIsBlank {
-		d.In["state"], d.Params["state_is_blank"] = c.State, 0
-	}
-	o.cmd.Dispatch(d)
+	})
 }

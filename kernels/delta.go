@@ -133,15 +133,12 @@ func (d delta) bind(unit int, dispatch hal.Dispatch) hal.Dispatch {
 	constants := dispatch.Program.Constants
 	constants["KEY_WIDTH"], constants["STATEFUL"], constants["POSITIONED"] = d.keyWidth, !d.State.IsZero(), !d.Position.IsZero()
 	dispatch.In = tensors{
-		"q": d.Q, "k": d.K, "v": d.V, "a": d.A, "b": d.B, "log_rate": d.LogRate, "step_bias": d.StepBias, "position": d.Position,
+		"q": d.Q, "k": d.K, "v": d.V, "a": d.A, "b": d.B, "log_rate": d.LogRate, "step_bias": d.StepBias,
+		"position": d.Position, "states": d.State,
 	}
 	dispatch.Out = tensors{"out": d.out, "states": d.State}
-	resumes := 1
-	if d.fresh {
-		resumes = 0
-	}
 	dispatch.Params = named{
-		"tokens": d.tokens(), "heads": d.heads(), "heads_per_key": d.heads() / d.keyHeads(), "width": d.width() / unit, "resumes": resumes,
+		"tokens": d.tokens(), "heads": d.heads(), "heads_per_key": d.heads() / d.keyHeads(), "width": d.width() / unit, "resumes": oneIf(!d.fresh),
 		"q_strides": headStrides(d.Q, quad), "k_strides": headStrides(d.K, quad),
 		"a_strides": headStrides(d.A, 1), "b_strides": headStrides(d.B, 1),
 		"v_strides": headStrides(d.V, unit), "out_strides": headStrides(d.out, unit), "state_strides": headStrides(d.State, unit),

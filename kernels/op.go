@@ -131,6 +131,14 @@ func orOne(factor float32) float32 {
 	return factor
 }
 
+// oneIf makes a uniform of a condition.
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
 // withLast returns a tensor's shape with another last axis.
 func withLast(t hal.Tensor, width int) []int {
 	shape := t.Shape()

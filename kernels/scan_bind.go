@@ -16,9 +16,9 @@ func (s scan) bind(d hal.Dispatch) hal.Dispatch {
 		"c": s.C, "b": s.B, "x": s.X, "z": s.Z, "log_decay": s.LogDecay, "step_size": s.Step, "trap": s.Trap, "angle": s.Angle,
 		"c_bias": s.CBias, "b_bias": s.BBias, "mix_x": s.MixX, "mix_z": s.MixZ, "mix_out": s.MixOut, "skip": s.Skip, "norm": s.Norm,
 	}
-	d.Out = tensors{
-		"y": s.y, "state_phase": s.State.Phase, "state_matrix": s.State.Matrix, "state_key": s.State.Key, "state_x": s.State.X,
-	}
+	d.Out = tensors{"state_phase": s.State.Phase, "state_matrix": s.State.Matrix, "state_key": s.State.Key, "state_x": s.State.X}
+	maps.Copy(d.In, d.Out) // the state is read too
+	d.Out["y"] = s.y
 	d.Params = named{
 		"heads": s.heads(), "heads_per_group": s.heads() / s.groups(), "tokens": s.tokens(), "epsilon": s.Epsilon,
 		"c_strides": placeStrides(s.C), "c_rank_stride": rankStride(s.C),
