@@ -169,6 +169,7 @@ func TestScratchPastTheBudget(t *testing.T) {
 			gates, slot := m.f32(2, 77), m.f32(1)
 			heads, mixed := m.f32(9, 1, 33).Slice(2, 0, 32), m.f32(9, 1, 32)
 			turbo := kernels.TurboCache{Codes: m.empty(hal.U8, 9, 1, 17).Slice(2, 1, 17), Norms: m.f32(9, 1, 1)}
+			delta, taps, convolved := m.delta(20, 1, 1, 13), m.f32(77, 3), m.f32(30, 77)
 			m.empty(hal.U8, 1<<20-m.device.Memory().Used)
 			for _, record := range []func(*hal.Commands){
 				func(c *hal.Commands) { kernels.MatMul(c, y, x, w, kernels.MatMulOptions{}) },
@@ -190,6 +191,9 @@ func TestScratchPastTheBudget(t *testing.T) {
 				func(c *hal.Commands) {
 					kernels.AttentionTurbo(c, mixed, heads, turbo, turbo, kernels.AttentionOptions{})
 				},
+				func(c *hal.Commands) { kernels.CausalConv(c, convolved, x, taps, kernels.ConvOptions{State: gates}) },
+				func(c *hal.Commands) { kernels.NormGate(c, mixed, heads, mixed, kernels.NormOptions{}) },
+				delta.record,
 			} {
 				cmd := m.device.Commands()
 				record(cmd)
