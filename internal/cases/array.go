@@ -59,8 +59,13 @@ func (r *rig) drawn(dtype hal.DType, draw func() float64, shape ...int) array {
 	if !r.dry {
 		a.values = make([]float32, a.length())
 	}
-	for i := range a.values {
+	// A benchmark's arrays would take seconds to draw. No row or tile is a multiple of this prime.
+	const period = 1000003
+	for i := range min(len(a.values), period) {
 		a.set(i, draw())
+	}
+	for at := period; at < len(a.values); at += period {
+		copy(a.values[at:], a.values[:period])
 	}
 	return a
 }

@@ -53,10 +53,12 @@ func (r *rig) place(a array, view View) placed {
 // image returns the buffer's first content.
 func (p placed) image() []byte {
 	memory := bytes.Repeat(poison, p.buffer.Len()/2)
-	width := p.width()
+	width, size := p.width(), p.dtype.Size()
 	for row := range len(p.values) / width {
-		for column, value := range p.values[row*width:][:width] {
-			p.put(memory, row, column, encode(p.dtype, value))
+		at := p.position(row, 0)
+		for _, value := range p.values[row*width:][:width] {
+			putBits(memory[at:][:size], encode(p.dtype, value))
+			at += p.step
 		}
 	}
 	return memory
@@ -70,7 +72,10 @@ func (p placed) element(memory []byte, row, column int) []byte {
 func (p placed) position(row, column int) int { return p.offset + row*p.rowStep + column*p.step }
 
 func (p placed) put(memory []byte, row, column int, bits uint32) {
-	element := p.element(memory, row, column)
+	putBits(p.element(memory, row, column), bits)
+}
+
+func putBits(element []byte, bits uint32) {
 	for i := range element {
 		element[i] = byte(bits >> (8 * i))
 	}
