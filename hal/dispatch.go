@@ -17,7 +17,7 @@ type Dispatch struct {
 	// Grid is the number of workgroups on one to three axes. A grid past the
 	// device's limits runs in pieces, which the kernel cannot tell.
 	Grid []int
-	// In holds the tensors that the kernel only reads, and Out those that it writes.
+	// In holds the tensors that the kernel reads, and Out those that it writes. One that it updates is in both.
 	// In WGSL, an array of f32 or f16 takes a tensor of that type or of U8, and an array of integers takes any.
 	In, Out map[string]Tensor
 	// Params holds the uniforms: int, int32, uint32, float32 or float64, and []int or []float32 for vectors.
@@ -89,6 +89,13 @@ func (c *Commands) dispatchSource(d Dispatch) error {
 	slots, args, err := binder.bind()
 	if err != nil {
 		return err
+	}
+
+	for i, variable := range p.module.Tensors {
+		if updated := accesses[i]; updated.write && !d.In[variable.Name].IsZero() {
+			updated.write = false
+			accesses = append(accesses, updated)
+		}
 	}
 
 	for base, size := range gridPieces(grid, limit) {

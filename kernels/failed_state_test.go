@@ -7,31 +7,33 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/haltest"
 	"github.com/weft/weft/internal/testdevice"
 	"github.com/weft/weft/kernels"
 )
 
-// Only the cpu backend runs a Go kernel, whose panic is the failure here.
 func TestNothingResumesFromFailedWork(t *testing.T) {
-	m := maker{t, testdevice.Shared(t, "cpu")}
-	run := func(record func(*hal.Commands)) error {
-		cmd := m.device.Commands()
-		defer cmd.Close()
-		record(cmd)
-		return cmd.Run(t.Context())
-	}
-	conv, delta, scan := kernels.ConvOptions{State: m.f32(3, 8)}, m.delta(1, 1, 1, 8), m.emptyScan(smallScan, 1)
-	delta.Position = m.integers(1)
-	for name, step := range map[string]struct {
-		state  hal.Tensor
-		record func(*hal.Commands)
-	}{
-		"CausalConv": {conv.State, func(c *hal.Commands) { kernels.CausalConv(c, m.f32(1, 8), m.f32(1, 8), m.f32(8, 4), conv) }},
-		"GatedDelta": {delta.State, delta.record},
-		"MIMOScan":   {scan.Options.State.Matrix, scan.Record},
-	} {
-		failing := hal.Dispatch{Program: hal.Program{Go: func(hal.Host) { panic("broken") }}, Out: map[string]hal.Tensor{"state": step.state}}
-		require.ErrorContains(t, run(func(c *hal.Commands) { c.Dispatch(failing) }), "broken")
-		assert.ErrorContains(t, run(step.record), "broken", name)
+	for _, backend := range testdevice.Backends() {
+		t.Run(backend, func(t *testing.T) {
+			info, opened := testdevice.Driver(t, backend)
+			wrapped := haltest.Wrap(t, opened)
+			m := maker{t, hal.NewDevice(info, wrapped, hal.Config{})}
+			t.Cleanup(func() { m.device.Close() })
+
+			x, out, peak, conv := m.f32(1, 8), m.f32(1, 8), m.f32(1), kernels.ConvOptions{State: m.f32(3, 8)}
+			for name, record := range map[string]func(*hal.Commands){
+				"Amax":       func(c *hal.Commands) { kernels.Amax(c, peak, x) },
+				"CausalConv": func(c *hal.Commands) { kernels.CausalConv(c, out, x, m.f32(8, 4), conv) },
+				"GatedDelta": m.delta(1, 1, 1, 32).record,
+				"MIMOScan":   m.emptyScan(smallScan, 1).Record,
+			} {
+				cmd := m.device.Commands()
+				record(cmd)
+				wrapped.FailSubmission(hal.ErrOutOfMemory)
+				require.ErrorIs(t, cmd.Run(t.Context()), hal.ErrOutOfMemory, name)
+				assert.ErrorContains(t, cmd.Run(t.Context()), "whose computation failed", name)
+				cmd.Close()
+			}
+		})
 	}
 }
