@@ -175,6 +175,8 @@ func TestFoldersWithoutSafetensors(t *testing.T) {
 		secondShard:                        "is a shard without " + indexFile,
 		"tiny.cmf":                         "tiny.cmf is a CMF file; give its own path",
 		"README.md":                        "has neither model.safetensors nor " + indexFile,
+
+		"model.safetensors-00001-of-00001.safetensors": "is a shard without " + indexFile, // as Qwen3.5 is published
 	} {
 		dir := t.TempDir()
 		writeFile(t, dir, name, nil)

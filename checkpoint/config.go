@@ -222,9 +222,7 @@ func (c *Config) readSizes(root object, layersKey, kvHeadsKey string) {
 // refuseOtherBlocks fails on the keys that make transformers compute something
 // other than full causal attention and SwiGLU.
 func refuseOtherBlocks(root object) {
-	if activation := root.text("hidden_act", "silu"); activation != "silu" && activation != "swish" {
-		root.unsupported("hidden_act", `only "silu" is supported`)
-	}
+	refuseOtherActivation(root, "hidden_act")
 	if !root.flag("is_causal", true) {
 		root.unsupported("is_causal", "only causal attention is supported")
 	}
@@ -233,6 +231,12 @@ func refuseOtherBlocks(root object) {
 	}
 	if len(root.child("per_layer_config").values) > 0 {
 		root.unsupported("per_layer_config", "all layers must be alike")
+	}
+}
+
+func refuseOtherActivation(root object, key string) {
+	if activation := root.text(key, "silu"); activation != "silu" && activation != "swish" {
+		root.unsupported(key, `only "silu" is supported`)
 	}
 }
 

@@ -60,6 +60,7 @@ func readQwen35(root object) Config {
 	if !text.flag("attn_output_gate", true) {
 		text.unsupported("attn_output_gate", "attention must have its gate")
 	}
+	refuseOtherActivation(text, "output_gate_type") // of a DeltaNet's norm-gate
 	config.readDecoder(text, "full_attention", "linear_attention")
 	config.readRotatedWidth(partialFactorHolder(text), 0.25)
 	config.DeltaNet.read(text, "linear_attention")

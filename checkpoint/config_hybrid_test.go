@@ -30,7 +30,7 @@ func TestHybridKeysAtEitherLevel(t *testing.T) {
 }
 
 func TestWhatOnlyTheVisionTowerNeedsIsNotRefused(t *testing.T) {
-	_, err := checkpoint.ParseConfig(llamaWith(inText(`"mtp_num_hidden_layers": 1, "attn_output_gate": true, "num_experts": 0`) +
+	_, err := checkpoint.ParseConfig(llamaWith(inText(`"mtp_num_hidden_layers": 1, "attn_output_gate": true, "output_gate_type": "swish", "num_experts": 0`) +
 		`, "vision_config": {"hidden_act": "gelu"}, "quantization": {"bits": 4, "vision_tower.merger.linear_fc1": {"bits": 6}}`))
 	assert.NoError(t, err)
 }
@@ -42,6 +42,7 @@ func TestOtherHybridsAreRefusedByKey(t *testing.T) {
 		{inText(`"model_type": "qwen3_5_moe_text"`), `text_config.model_type is "qwen3_5_moe_text"`},
 		{inText(`"num_experts": 256`), "text_config.num_experts is 256"},
 		{inText(`"attn_output_gate": false`), "text_config.attn_output_gate is false"},
+		{inText(`"output_gate_type": "sigmoid"`), `text_config.output_gate_type is "sigmoid"`},
 		{inText(`"hidden_act": "gelu"`), `text_config.hidden_act is "gelu"`},
 		{inText(`"layer_types": ["linear_attention", "sliding_attention"]`), `text_config.layer_types is`},
 		{inText(`"rope_parameters": {"rope_type": "yarn"}`), `text_config.rope_parameters.rope_type is "yarn"`},

@@ -116,7 +116,7 @@ func (f *folder) explainMissingWeights() error {
 		return err
 	}
 	for _, other := range []struct{ pattern, problem string }{
-		{"model-*-of-*.safetensors", "is a shard without " + indexFile},
+		{"model*-of-*.safetensors", "is a shard without " + indexFile},
 		{"pytorch_model*.bin", "is a PyTorch pickle; save the model as safetensors"},
 		{"*.pth", "is a PyTorch pickle; use the model's Hugging Face safetensors"},
 		{"*.gguf", "is a GGUF file; use the model's Hugging Face safetensors"},

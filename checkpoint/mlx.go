@@ -72,16 +72,17 @@ func quantizationKey(root object) string {
 
 // parseQuantization calls visit with the object that states each scheme.
 func parseQuantization(settings object, visit func(source object, stated scheme)) *quantization {
-	read := func(source object, fallback scheme) scheme {
+	// What an override leaves out is MLX's default too, and not the folder's.
+	read := func(source object) scheme {
 		stated := scheme{
 			mode:      source.text("mode", affine4.mode),
-			bits:      source.integer("bits", fallback.bits, 1, 32),
-			groupSize: source.integer("group_size", fallback.groupSize, 1, maxWidth),
+			bits:      source.integer("bits", affine4.bits, 1, 32),
+			groupSize: source.integer("group_size", affine4.groupSize, 1, maxWidth),
 		}
 		visit(source, stated)
 		return stated
 	}
-	q := &quantization{defaults: read(settings, affine4), overrides: map[string]scheme{}}
+	q := &quantization{defaults: read(settings), overrides: map[string]scheme{}}
 	for _, key := range slices.Sorted(maps.Keys(settings.values)) {
 		module := strings.TrimPrefix(key, wrapperPrefix)
 		switch {
@@ -89,7 +90,7 @@ func parseQuantization(settings object, visit func(source object, stated scheme)
 		case settings.is(key, "false"):
 			q.overrides[module] = scheme{}
 		case settings.values[key][0] == '{':
-			q.overrides[module] = read(settings.child(key), q.defaults)
+			q.overrides[module] = read(settings.child(key))
 		}
 	}
 	return q

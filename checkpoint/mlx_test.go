@@ -90,6 +90,11 @@ func TestQuantizationSettings(t *testing.T) {
 		`{"quantization_config": {"bits": 4}}`:                     "",
 		`{"quantization": {"bits": 8, "mlx.affine4": {"bits":4}}}`: "",
 
+		// What an override leaves out is MLX's default, and not the folder's.
+		`{"quantization": {"group_size": 32, "mlx.affine4": {"bits": 4}}}`:                   "",
+		`{"quantization": {"bits": 8, "mlx.affine4": {"bits": null, "group_size": 64}}}`:     "",
+		`{"quantization": {"bits": 8, "group_size": 32, "mlx.affine4": {"mode": "affine"}}}`: "",
+
 		`{}`: "gives it no quantization",
 		`{"quantization": {"mlx.affine4": false}}`:                     "gives it no quantization",
 		`{"quantization_config": {"bits": 4, "quant_method": "gptq"}}`: "gives it no quantization",
@@ -103,9 +108,10 @@ func TestQuantizationSettings(t *testing.T) {
 	} {
 		dir := copyFolder(t, mlxFolder)
 		writeFile(t, dir, "config.json", []byte(config))
-		_, err := openModel(t, dir).Matrix("mlx.affine4")
+		matrix, err := openModel(t, dir).Matrix("mlx.affine4")
 		if message == "" {
 			assert.NoError(t, err, config)
+			assert.Equal(t, quant.Affine4, matrix.Format, config)
 		} else {
 			assert.ErrorContains(t, err, message, config)
 		}
