@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/weft/weft/checkpoint"
@@ -67,10 +66,12 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	if m.config, err = files.Config(); err != nil {
 		return err
 	}
+	isCMF := files.Info().Format == "cmf"
 	m.loadText(files)
+	m.stops = m.findStops(isCMF)
 
 	b := builder{ctx: ctx, device: device, files: files, config: m.config, quantize: options.Quantize}
-	if files.Info().Format == "cmf" {
+	if isCMF {
 		b.origin = "the header's arch"
 	}
 	m.decoder = b.decoder(options.KVBits)
@@ -99,7 +100,6 @@ func locate(ctx context.Context, source string, options LoadOptions) (string, er
 }
 
 func (m *Model) loadText(files *checkpoint.Checkpoint) {
-	m.stops = slices.Clone(m.config.EOS)
 	data, err := files.ReadFile("tokenizer.json")
 	if err == nil {
 		m.tokenizer, err = tokenizer.Parse(data)
@@ -108,11 +108,5 @@ func (m *Model) loadText(files *checkpoint.Checkpoint) {
 		m.tokenizerErr = fmt.Errorf("the model has no usable tokenizer: %w", err)
 		return
 	}
-	if m.template, m.templateErr = chat.Load(files.ReadFile); m.templateErr != nil {
-		return
-	}
-	// Some configs name only the end of a document, and not that of a turn.
-	if endOfTurn, ok := m.tokenizer.ID(m.template.EOS()); ok {
-		m.stops = append(m.stops, endOfTurn)
-	}
+	m.template, m.templateErr = chat.Load(files.ReadFile)
 }

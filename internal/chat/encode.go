@@ -47,6 +47,25 @@ func (t *Template) Encode(tok *tokenizer.Tokenizer, messages []Message, variable
 	return tok.EncodeEscaped(unmark(prompt, marker)), nil
 }
 
+// EndOfReply returns the special token that the template puts after a reply, with at most white space between.
+func (t *Template) EndOfReply(tok *tokenizer.Tokenizer) (id int, found bool) {
+	const reply = "Warp and weft."
+	prompt, err := t.Render([]Message{{"user", "What?"}, {"assistant", reply}, {"user", "Why?"}}, nil)
+	if err != nil {
+		return 0, false
+	}
+	_, after, _ := strings.Cut(prompt, reply)
+	for _, id := range tok.Encode(after, false) {
+		if tok.IsSpecial(id) {
+			return id, true
+		}
+		if strings.TrimFunc(tok.Decode([]int{id}), isSpace) != "" {
+			break
+		}
+	}
+	return 0, false
+}
+
 func unusedMarker(prompt string, messages []Message) (rune, error) {
 	used := map[rune]bool{}
 	note := func(text string) {
