@@ -19,7 +19,7 @@ func newTurnReader(stdin io.Reader, stderr io.Writer) func(context.Context) (str
 		editor := newLineEditor(stdin, stderr)
 		return func(ctx context.Context) (string, error) { return editor.readRaw(ctx, input, screen) }
 	}
-	lines := bufio.NewReader(stdin)
+	lines := bufio.NewReader(asUTF8(stdin))
 	return func(ctx context.Context) (string, error) {
 		line, err := untilCancelled(ctx, func() (string, error) { return lines.ReadString('\n') })
 		if errors.Is(err, io.EOF) && line != "" {

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,8 +15,6 @@ import (
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/model"
 )
-
-const byteOrderMark = "\ufeff"
 
 var poolings = map[string]chain.Pooling{"last": chain.LastToken, "mean": chain.Mean}
 
@@ -80,21 +78,17 @@ func (f *embedFlags) run(command *cobra.Command, choice *deviceChoice, args []st
 
 // texts returns the arguments, or else the lines of the input.
 func (f *embedFlags) texts(command *cobra.Command, args []string) (texts []string, err error) {
-	var data []byte
 	switch {
 	case len(args) > 0 && f.input != "":
 		return nil, errors.New("there is both a TEXT and --input")
 	case len(args) > 0:
 		return args, nil
-	case f.input == "" || f.input == "-":
-		data, err = readAll(command.Context(), command.InOrStdin())
-	default:
-		data, err = os.ReadFile(f.input)
 	}
+	data, err := readInput(command, cmp.Or(f.input, "-"), unlimited)
 	if err != nil {
 		return nil, fmt.Errorf("reading the texts: %w", err)
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), byteOrderMark)) {
+	for line := range strings.Lines(string(data)) {
 		text := withoutLineEnding(line)
 		if text == "" {
 			return nil, fmt.Errorf("line %d is empty, and each must hold a text", len(texts)+1)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -43,7 +42,7 @@ func (f *generateFlags) run(command *cobra.Command, choice *deviceChoice, text s
 	if f.raw && (f.system != "" || f.think) {
 		return errors.New("--system and --think go to the chat template, which --raw leaves out")
 	}
-	if text, err = readPrompt(ctx, text, command.InOrStdin()); err != nil {
+	if text, err = readPrompt(command, text); err != nil {
 		return err
 	}
 	m, closeAll, err := f.load(command, choice)
@@ -66,9 +65,9 @@ func (f *generateFlags) run(command *cobra.Command, choice *deviceChoice, text s
 }
 
 // readPrompt returns the argument, or for "-" stdin without its last line ending.
-func readPrompt(ctx context.Context, text string, stdin io.Reader) (string, error) {
+func readPrompt(command *cobra.Command, text string) (string, error) {
 	if text == "-" {
-		data, err := readAll(ctx, stdin)
+		data, err := readInput(command, text, unlimited)
 		if err != nil {
 			return "", fmt.Errorf("reading the prompt: %w", err)
 		}

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -66,30 +63,4 @@ func (f *modelFlags) load(command *cobra.Command, choice *deviceChoice) (m *mode
 		closeAll()
 	}
 	return m, closeAll, err
-}
-
-// readAll is io.ReadAll for stdin.
-func readAll(ctx context.Context, stdin io.Reader) ([]byte, error) {
-	return untilCancelled(ctx, func() ([]byte, error) { return io.ReadAll(stdin) })
-}
-
-// untilCancelled waits for a read of stdin. A read cannot be cancelled, so Ctrl-C abandons it.
-func untilCancelled[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var data, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = read()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return none, ctx.Err()
-	case err := <-done:
-		return data, err
-	}
-}
-
-func withoutLineEnding(text string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 }

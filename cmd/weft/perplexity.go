@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/schollz/progressbar/v3"
@@ -53,6 +51,13 @@ func newPerplexityCommand(choice *deviceChoice) *cobra.Command {
 }
 
 func (f *perplexityFlags) run(command *cobra.Command, choice *deviceChoice, path string) error {
+	// A mistake in the flags must not cost a download.
+	switch o := f.options; {
+	case o.MaxTokens < 0:
+		return fmt.Errorf("--max-tokens is %d, and must not be negative", o.MaxTokens)
+	case o.Window != 0 && o.Window < 2:
+		return fmt.Errorf("--window is %d, and must be at least 2", o.Window)
+	}
 	text, err := f.readText(command, path)
 	if err != nil {
 		return err
@@ -83,18 +88,9 @@ func (f *perplexityFlags) run(command *cobra.Command, choice *deviceChoice, path
 	return err
 }
 
-// readText returns a file, or stdin for "-", without a byte-order mark.
+// readText returns a file, or stdin for "-".
 func (f *perplexityFlags) readText(command *cobra.Command, path string) (string, error) {
-	source := command.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", fmt.Errorf("reading the text: %w", err)
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := readAll(command.Context(), io.LimitReader(source, maxTextBytes+1))
+	data, err := readInput(command, path, maxTextBytes+1)
 	if err != nil {
 		return "", fmt.Errorf("reading the text: %w", err)
 	}
@@ -105,11 +101,10 @@ func (f *perplexityFlags) readText(command *cobra.Command, path string) (string,
 		fmt.Fprintf(command.ErrOrStderr(), "note: only the first %s of the text are read\n", describeBytes(maxTextBytes))
 		data = withoutLastCharacter(data)
 	}
-	text := strings.TrimPrefix(string(data), byteOrderMark)
-	if text == "" { // which need not wait for a model to load
+	if len(data) == 0 { // which need not wait for a model to load
 		return "", errors.New("the text is empty")
 	}
-	return text, nil
+	return string(data), nil
 }
 
 // withoutLastCharacter drops one whether or not all its bytes are there.

@@ -119,7 +119,8 @@ func TestPerplexityRefusesBadInput(t *testing.T) {
 		{"absent.txt", perplexityArgs(dir, in("absent.txt"))},
 		{"reading the text", perplexityArgs(dir, dir)},
 		{"must be from 2 to 256", perplexityArgs(dir, in("text.txt"), "--window", "257")},
-		{"must not be negative", perplexityArgs(dir, in("text.txt"), "--max-tokens", "-1")},
+		{"--max-tokens is -1", perplexityArgs(in("absent"), in("text.txt"), "--max-tokens", "-1")},
+		{"--window is 1", perplexityArgs(in("absent"), in("text.txt"), "--window", "1")},
 	} {
 		t.Run(test.want, func(t *testing.T) { fails(t, test.want, test.args...) })
 	}
