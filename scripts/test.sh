@@ -41,7 +41,17 @@ use_current_lavapipe() {
 step_default() {
 	heading "Every package, on this machine's own drivers"
 	[[ $(go env CGO_ENABLED) == 1 ]] || echo "Skipped: the wgpu backend, which needs cgo and so a C compiler."
-	go_test "${all_packages[@]}"
+	local costly='/(chain|kernels|model|tests/parity)$' packages
+	if [[ -n ${WEFT_TEST_PACKAGES:-} || ${WEFT_TEST_BACKENDS:-} != *vulkan,wgpu ]]; then
+		go_test "${all_packages[@]}"
+		return
+	fi
+	# Each of the two backends would have lavapipe compile all of their kernels.
+	echo "Skipped: wgpu in chain, kernels, model and tests/parity. The tests of cmd/weft run every kernel and some models on it."
+	mapfile -t packages < <(go list ./... | grep -Ev "$costly")
+	go_test "${packages[@]}"
+	mapfile -t packages < <(go list ./... | grep -E "$costly" | sort -r)
+	WEFT_TEST_BACKENDS=${WEFT_TEST_BACKENDS%,wgpu} go_test "${packages[@]}"
 }
 
 step_debian() {

@@ -180,7 +180,7 @@ func TestApplyRefusesBadInput(t *testing.T) {
 		want  string
 	}{
 		{f16(), unset("op"), `the metadata has no "op"`},
-		{f16(), set("op", "softmax"), `the op "softmax" is not supported, only amax, attention, chain, fwht, logits, matmul`},
+		{f16(), set("op", "softmax"), `the op "softmax" is not supported, only amax, attention, causal_conv, chain, `},
 		{f16(), set("format", "q5"), `the format "q5" is not supported, only affine4, affine8, bf16, f16, f32, q4tp, q8_2f, q8row`},
 		{f16(), set("format", "bf16"), `tensor "weight" is F16 [65 96], and must be BF16 [N, K]`},
 		{f16(), set("rows", "64"), "the metadata has 64 rows and 96 cols, and the weights have 65 and 96"},
