@@ -28,8 +28,8 @@ type ConvOptions struct {
 func CausalConv(cmd *hal.Commands, out, x, taps hal.Tensor, options ConvOptions) {
 	c := conv{out: out, x: x, taps: taps, ConvOptions: options}
 	record(cmd, "CausalConv", c.check, func(o *op) {
-		c.x, c.out = o.input(asRowSequences(x), quad), o.output(asRowSequences(out), quad)
-		c.Bias, c.State = o.input(c.Bias, quad), o.updated(asRowSequences(c.State), quad)
+		c.x, c.out = o.input(withSequences(x, 2), quad), o.output(withSequences(out, 2), quad)
+		c.Bias, c.State = o.input(c.Bias, quad), o.updated(withSequences(c.State, 2), quad)
 		if c.State.IsZero() {
 			c.Position = hal.Tensor{}
 		}
@@ -52,16 +52,8 @@ func (c conv) channels() int  { return c.taps.Dim(0) }
 // history returns how many earlier tokens an output depends on.
 func (c conv) history() int { return c.taps.Dim(1) - 1 }
 
-// asRowSequences gives [tokens, channels] a first axis of one sequence.
-func asRowSequences(t hal.Tensor) hal.Tensor {
-	if t.Rank() != 2 {
-		return t
-	}
-	return t.Reshape(1, t.Dim(0), t.Dim(1))
-}
-
 func (c conv) check(o *op) {
-	sequences, channels := asRowSequences(c.x).Dim(sequenceAxis), c.x.Dim(-1)
+	sequences, channels := withSequences(c.x, 2).Dim(sequenceAxis), c.x.Dim(-1)
 	o.tensor("x", c.x, hal.F32)
 	o.require(c.x.Rank() == 2 || c.x.Rank() == 3, "x is %v, and must be [sequences, tokens, channels] or [tokens, channels]", c.x)
 	o.tensor("out", c.out, hal.F32)
@@ -70,7 +62,7 @@ func (c conv) check(o *op) {
 	o.require(c.taps.Rank() == 2 && c.channels() == channels, "taps is %v, and must be [%d, taps]", c.taps, channels)
 	o.optional("Bias", c.Bias, hal.F32, channels)
 	o.require(c.State.IsZero() || c.history() > 0, "State is given, and a convolution with one tap has none")
-	o.optional("State", asRowSequences(c.State), hal.F32, sequences, c.history(), channels)
+	o.optional("State", withSequences(c.State, 2), hal.F32, sequences, c.history(), channels)
 	o.optional("Position", c.Position, hal.U32, sequences)
 	apartFromInputs := func(name string, written hal.Tensor) {
 		o.apart(name, written, "x", c.x)

@@ -1,9 +1,6 @@
 package kernels
 
-import (
-	"github.com/weft/weft/hal"
-	"github.com/weft/weft/internal/errs"
-)
+import "github.com/weft/weft/hal"
 
 // DeltaInputs holds what the gated delta rule reads for each token. All are F32.
 type DeltaInputs struct {
@@ -89,9 +86,7 @@ func (d *delta) check(o *op) {
 		return
 	}
 	heads, scalars := d.V.Dim(-2), d.V.Shape()[:d.V.Rank()-1]
-	if heads%d.K.Dim(-2) != 0 {
-		o.err = errs.Invalid("V has %d heads, which is not a multiple of the %d of K", heads, d.K.Dim(-2))
-	}
+	o.require(heads%d.K.Dim(-2) == 0, "V has %d heads, which is not a multiple of the %d of K", heads, d.K.Dim(-2))
 	required := func(name string, t hal.Tensor, shape ...int) {
 		o.tensor(name, t, hal.F32)
 		o.shape(name, t, shape...)
@@ -113,18 +108,13 @@ func (d *delta) check(o *op) {
 }
 
 func (d *delta) stage(o *op) {
-	d.keyWidth = d.K.Dim(-1)
-	if d.V.Rank() == 3 {
-		for _, t := range append(d.perToken(), &d.State) {
-			*t = t.Reshape(append([]int{1}, t.Shape()...)...)
-		}
-	}
+	d.keyWidth, d.A, d.B = d.K.Dim(-1), withSequences(d.A, 2), withSequences(d.B, 2)
 	if d.State.IsZero() {
 		d.Position = hal.Tensor{}
 	}
-	d.Q, d.K, d.V = o.input(d.Q, quad), o.input(d.K, quad), o.input(d.V, quad)
+	d.Q, d.K, d.V = o.input(asSequences(d.Q), quad), o.input(asSequences(d.K), quad), o.input(asSequences(d.V), quad)
 	d.LogRate, d.StepBias, d.Position = o.input(d.LogRate, 1), o.input(d.StepBias, 1), o.input(d.Position, 1)
-	d.out, d.State = o.output(d.out, quad), o.updated(d.State, quad)
+	d.out, d.State = o.output(asSequences(d.out), quad), o.updated(withSequences(d.State, 3), quad)
 }
 
 // bind adds the arguments of delta/inputs.wgsl to a dispatch that takes V, out and State in vectors of unit elements.

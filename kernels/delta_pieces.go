@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/weft/weft/hal"
+import (
+	"maps"
+
+	"github.com/weft/weft/hal"
+)
 
 const (
 	// deltaStepTokens is the most tokens that go one by one.
@@ -105,9 +109,7 @@ func (o *op) deltaChunks(d delta, t deltaTiles) {
 	o.cmd.Dispatch(prepare)
 
 	walk := t.walk(d)
-	for name, scratch := range prepared {
-		walk.In[name] = scratch
-	}
+	maps.Copy(walk.In, prepared)
 	o.cmd.Dispatch(walk)
 	for _, name := range []string{"operands", "mixers", "gates"} {
 		o.cmd.Recycle(prepared[name])

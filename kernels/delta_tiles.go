@@ -64,8 +64,8 @@ func (o *op) matrixDeltaTiles(d delta) (deltaTiles, bool) {
 		return deltaTiles{}, false
 	}
 	t := deltaTiles{
-		path: "delta/matrix.wgsl", constants: unit.constants(subgroups, named{"LEFT_LIKE_RESULT": unit.leftLikeResult()}),
-		operand: hal.F16, unit: 1, keys: keys, columns: subgroups * unit.m,
+		path: "delta/matrix.wgsl", operand: hal.F16, unit: 1, keys: keys, columns: subgroups * unit.m,
+		constants: unit.constants(subgroups, named{"CHUNK_FRAGMENTS": deltaChunk / unit.n, "LEFT_LIKE_RESULT": unit.leftLikeResult()}),
 	}
 	bytes := 4*deltaChunk*(keys+deltaChunk+2*octet+2) + unit.exchangeBytes(subgroups) + unit.leftExchangeBytes(subgroups)
 	return t, bytes <= o.caps.Limits.WorkgroupBytes

@@ -159,13 +159,6 @@ func (h hadamard) signsOnHost(host hal.Host) []float32 {
 	return standardSignsOf(h.x.Dim(-1))
 }
 
-// gateRow multiplies values by the sigmoid of gates, which may be longer.
-func gateRow(values, gates []float32) {
-	for i := range values {
-		values[i] *= sigmoid(gates[i])
-	}
-}
-
 func standardSignsOf(width int) []float32 {
 	signs := make([]float32, width)
 	for i := range signs {

@@ -60,3 +60,10 @@ func inverseRMS(values []float32, epsilon float32) float32 {
 }
 
 func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
+
+// gateRow multiplies values by the sigmoid of gates, which may be longer.
+func gateRow(values, gates []float32) {
+	for i := range values {
+		values[i] *= sigmoid(gates[i])
+	}
+}

@@ -83,7 +83,9 @@ func (o *op) matrixScanTiles(s scan) (scanTiles, bool) {
 		columns: evenTile(s.stateWidth(), max(min(maxTileColumns, columnsPerLane*unit.subgroup), side), side),
 	}
 	subgroups := t.rows / unit.m
-	t.constants = unit.constants(subgroups, named{"CHUNK_TOKENS": chunk, "ENTRIES": entries, "LEFT_LIKE_RESULT": unit.leftLikeResult()})
+	t.constants = unit.constants(subgroups, named{
+		"CHUNK_TOKENS": chunk, "ENTRIES": entries, "CHUNK_FRAGMENTS": entries / unit.n, "LEFT_LIKE_RESULT": unit.leftLikeResult(),
+	})
 	bytes := entries*(4*(t.columns+octet)+2*(entries+octet)+tokenBytes) + unit.exchangeBytes(subgroups) + unit.leftExchangeBytes(subgroups)
 	return t, bytes <= o.caps.Limits.WorkgroupBytes
 }

@@ -134,9 +134,12 @@ func headStrides(t hal.Tensor, unit int) []int {
 }
 
 // asSequences gives [tokens, heads, width] a first axis of one sequence.
-func asSequences(t hal.Tensor) hal.Tensor {
-	if t.Rank() != 3 {
+func asSequences(t hal.Tensor) hal.Tensor { return withSequences(t, 3) }
+
+// withSequences gives a tensor that has only the axes of one sequence a first axis of one.
+func withSequences(t hal.Tensor, axesOfOne int) hal.Tensor {
+	if t.Rank() != axesOfOne {
 		return t
 	}
-	return t.Reshape(1, t.Dim(0), t.Dim(1), t.Dim(2))
+	return t.Reshape(append([]int{1}, t.Shape()...)...)
 }

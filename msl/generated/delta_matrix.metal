@@ -2,6 +2,7 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   CHUNK=16
+//   CHUNK_FRAGMENTS=2
 //   FRAGMENT_K=8
 //   FRAGMENT_M=8
 //   FRAGMENT_N=8
@@ -43,7 +44,7 @@ struct RowScales {
     array<float, 1> restore;
 };
 
-struct NarrowTokens {
+struct NarrowStrip {
     array<simdgroup_half8x8, 2> fragments;
     array<float, 1> restore;
 };
@@ -81,8 +82,8 @@ inline array<simdgroup_half8x8, 2> zero_half8x8_x2() {
     return value;
 }
 
-inline NarrowTokens zero_NarrowTokens() {
-    return NarrowTokens{zero_half8x8_x2(), array<float, 1>{}};
+inline NarrowStrip zero_NarrowStrip() {
+    return NarrowStrip{zero_half8x8_x2(), array<float, 1>{}};
 }
 
 inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
@@ -391,15 +392,15 @@ inline array<array<array<float, 2>, 2>, 2> read_state(
     return read;
 }
 
-inline NarrowTokens narrow_tokens(array<array<float, 2>, 2> values, uint thread_) {
+inline NarrowStrip narrow_strip(array<array<float, 2>, 2> strip, uint thread_) {
     array<float, 1> peaks = {};
-    raise_peaks(peaks, values[0]);
-    raise_peaks(peaks, values[1]);
+    raise_peaks(peaks, strip[0]);
+    raise_peaks(peaks, strip[1]);
     const RowScales scales = scales_for(peaks);
-    NarrowTokens narrowed = zero_NarrowTokens();
+    NarrowStrip narrowed = zero_NarrowStrip();
     narrowed.restore = scales.restore;
-    narrowed.fragments[0] = narrow(values[0], scales, thread_);
-    narrowed.fragments[1] = narrow(values[1], scales, thread_);
+    narrowed.fragments[0] = narrow(strip[0], scales, thread_);
+    narrowed.fragments[1] = narrow(strip[1], scales, thread_);
     return narrowed;
 }
 
@@ -431,7 +432,7 @@ inline array<array<float, 2>, 2> residuals_of(
 
 inline array<array<float, 2>, 2> mix_residuals(
     uint rows,
-    NarrowTokens residuals,
+    NarrowStrip residuals,
     uint thread_,
     threadgroup uint4* mixer_tile
 ) {
@@ -503,7 +504,7 @@ inline void write_outputs(
 
 inline void write_state(
     thread array<array<float, 2>, 4>& state,
-    NarrowTokens changes,
+    NarrowStrip changes,
     uint thread_,
     threadgroup uint4* operand_tile,
     threadgroup float2* gate_tile
@@ -636,8 +637,8 @@ kernel void main_(
         threadgroup_barrier(mem_flags::mem_threadgroup);
         loads = load_chunk(min(index + 1u, chunk_count(params) - 1u), group, cells, thread_, params, operands, mixers, gates, v);
         const array<array<array<float, 2>, 2>, 2> read = read_state(state, thread_, operand_tile);
-        NarrowTokens residuals = narrow_tokens(residuals_of(values, read[1], cells, gate_tile), thread_);
-        NarrowTokens changes = narrow_tokens(mix_residuals(16u, residuals, thread_, mixer_tile), thread_);
+        NarrowStrip residuals = narrow_strip(residuals_of(values, read[1], cells, gate_tile), thread_);
+        NarrowStrip changes = narrow_strip(mix_residuals(16u, residuals, thread_, mixer_tile), thread_);
         write_outputs(read[0], mix_residuals(0u, residuals, thread_, mixer_tile), uint3(group.z, index * 16u, group.y), cells, params, out, gate_tile);
         write_state(state, changes, thread_, operand_tile, gate_tile);
         threadgroup_barrier(mem_flags::mem_threadgroup);

@@ -2,6 +2,7 @@
 //
 // Its constants suit one problem, on an Apple GPU:
 //   ANGLES=4
+//   CHUNK_FRAGMENTS=4
 //   CHUNK_TOKENS=16
 //   ENTRIES=32
 //   FRAGMENT_K=8
@@ -48,7 +49,7 @@ struct Token {
     float onward;
 };
 
-struct NarrowValues {
+struct NarrowStrip {
     array<simdgroup_half8x8, 4> fragments;
     array<float, 1> restore;
 };
@@ -92,8 +93,8 @@ inline array<simdgroup_half8x8, 4> zero_half8x8_x4() {
     return value;
 }
 
-inline NarrowValues zero_NarrowValues() {
-    return NarrowValues{zero_half8x8_x4(), array<float, 1>{}};
+inline NarrowStrip zero_NarrowStrip() {
+    return NarrowStrip{zero_half8x8_x4(), array<float, 1>{}};
 }
 
 inline uint2 tile_corner(uint tile) {
@@ -359,7 +360,7 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
 
 inline void advance(
     thread array<array<float, 2>, 2>& state,
-    NarrowValues values,
+    NarrowStrip values,
     uint thread_,
     threadgroup half2* key_tile,
     threadgroup Token* tokens
@@ -449,19 +450,19 @@ inline simdgroup_half8x8 narrow(array<float, 2> elements, RowScales scales, uint
     return left_from(shrunk, thread_);
 }
 
-inline NarrowValues narrow_values(array<array<float, 2>, 4> values, uint thread_) {
+inline NarrowStrip narrow_strip(array<array<float, 2>, 4> strip, uint thread_) {
     array<float, 1> peaks = {};
-    raise_peaks(peaks, values[0]);
-    raise_peaks(peaks, values[1]);
-    raise_peaks(peaks, values[2]);
-    raise_peaks(peaks, values[3]);
+    raise_peaks(peaks, strip[0]);
+    raise_peaks(peaks, strip[1]);
+    raise_peaks(peaks, strip[2]);
+    raise_peaks(peaks, strip[3]);
     const RowScales scales = scales_for(peaks);
-    NarrowValues narrowed = zero_NarrowValues();
+    NarrowStrip narrowed = zero_NarrowStrip();
     narrowed.restore = scales.restore;
-    narrowed.fragments[0] = narrow(values[0], scales, thread_);
-    narrowed.fragments[1] = narrow(values[1], scales, thread_);
-    narrowed.fragments[2] = narrow(values[2], scales, thread_);
-    narrowed.fragments[3] = narrow(values[3], scales, thread_);
+    narrowed.fragments[0] = narrow(strip[0], scales, thread_);
+    narrowed.fragments[1] = narrow(strip[1], scales, thread_);
+    narrowed.fragments[2] = narrow(strip[2], scales, thread_);
+    narrowed.fragments[3] = narrow(strip[3], scales, thread_);
     return narrowed;
 }
 
@@ -549,7 +550,7 @@ kernel void main_(
         const array<array<float, 2>, 4> values = load_values(chunk, cells, params, x, mix_x);
         stage(chunk, thread_, params, b, b_bias, turns, weights, key_tile, tokens);
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        advance(state, narrow_values(weigh(values, true, cells, tokens), thread_), thread_, key_tile, tokens);
+        advance(state, narrow_strip(weigh(values, true, cells, tokens), thread_), thread_, key_tile, tokens);
         total_decay += tokens[15].decay;
         threadgroup_barrier(mem_flags::mem_threadgroup);
     }

@@ -11,7 +11,7 @@ import package::lib::fragment::{
     Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, Result, Right, SUBGROUP, THREADS,
     elements_of, result_cells,
 };
-import package::lib::narrow::{PerRow, narrow, raise_peaks, scales_for};
+import package::lib::narrow::{NarrowStrip, PerRow, narrow, narrow_strip, raise_peaks, scales_for};
 
 const TOKEN_FRAGMENTS = CHUNK / FRAGMENT_N;
 const KEY_FRAGMENTS = KEYS / FRAGMENT_N;
@@ -126,25 +126,6 @@ fn read_state(state: State, thread: u32) -> array<PerToken, 2> {
     return read;
 }
 
-struct NarrowTokens {
-    fragments: array<Left, TOKEN_FRAGMENTS>,
-    restore: PerRow,
-}
-
-fn narrow_tokens(values: PerToken, thread: u32) -> NarrowTokens {
-    var peaks: PerRow;
-    @unroll for (var t = 0u; t < TOKEN_FRAGMENTS; t++) {
-        raise_peaks(&peaks, values[t]);
-    }
-    let scales = scales_for(peaks);
-    var narrowed: NarrowTokens;
-    narrowed.restore = scales.restore;
-    @unroll for (var t = 0u; t < TOKEN_FRAGMENTS; t++) {
-        narrowed.fragments[t] = narrow(values[t], scales, thread);
-    }
-    return narrowed;
-}
-
 fn residuals_of(values: PerToken, recalled: PerToken, cells: Cells) -> PerToken {
     var residuals: PerToken;
     @unroll for (var t = 0u; t < TOKEN_FRAGMENTS; t++) {
@@ -157,7 +138,7 @@ fn residuals_of(values: PerToken, recalled: PerToken, cells: Cells) -> PerToken 
 }
 
 // Σⱼ mixer[t, j]·rⱼ, for READS or WRITES.
-fn mix_residuals(rows: u32, residuals: NarrowTokens, thread: u32) -> PerToken {
+fn mix_residuals(rows: u32, residuals: NarrowStrip, thread: u32) -> PerToken {
     var mixed: PerToken;
     @unroll for (var t = 0u; t < TOKEN_FRAGMENTS; t++) {
         var product = Result();
@@ -183,7 +164,7 @@ fn write_outputs(from_state: PerToken, within: PerToken, start: vec3u, cells: Ce
     }
 }
 
-fn write_state(state: ptr<function, State>, changes: NarrowTokens, thread: u32) {
+fn write_state(state: ptr<function, State>, changes: NarrowStrip, thread: u32) {
     let decay = gate_tile[CHUNK - 1u].y;
     @unroll for (var n = 0u; n < KEY_FRAGMENTS; n++) {
         var product = Result();
@@ -225,8 +206,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         loads = load_chunk(min(index + 1u, chunk_count() - 1u), group, cells, thread);
 
         let read = read_state(state, thread);
-        let residuals = narrow_tokens(residuals_of(values, read[1], cells), thread);
-        let changes = narrow_tokens(mix_residuals(WRITES, residuals, thread), thread);
+        let residuals = narrow_strip(residuals_of(values, read[1], cells), thread);
+        let changes = narrow_strip(mix_residuals(WRITES, residuals, thread), thread);
         write_outputs(read[0], mix_residuals(READS, residuals, thread), vec3u(group.z, index * CHUNK, group.y), cells);
         write_state(&state, changes, thread);
         workgroupBarrier();

@@ -33,3 +33,27 @@ fn narrow(elements: Elements, scales: RowScales, thread: u32) -> Left {
     }
     return left_from(shrunk, thread);
 }
+
+override CHUNK_FRAGMENTS: u32;
+
+// Results that lie side by side, and so share their rows.
+alias Strip = array<Elements, CHUNK_FRAGMENTS>;
+
+struct NarrowStrip {
+    fragments: array<Left, CHUNK_FRAGMENTS>,
+    restore: PerRow,
+}
+
+fn narrow_strip(strip: Strip, thread: u32) -> NarrowStrip {
+    var peaks: PerRow;
+    @unroll for (var i = 0u; i < CHUNK_FRAGMENTS; i++) {
+        raise_peaks(&peaks, strip[i]);
+    }
+    let scales = scales_for(peaks);
+    var narrowed: NarrowStrip;
+    narrowed.restore = scales.restore;
+    @unroll for (var i = 0u; i < CHUNK_FRAGMENTS; i++) {
+        narrowed.fragments[i] = narrow(strip[i], scales, thread);
+    }
+    return narrowed;
+}

@@ -12,7 +12,7 @@ import package::lib::fragment::{
     Elements, FRAGMENT_M, FRAGMENT_N, Left, RESULT_COLUMNS, RESULT_LENGTH, Result, Right, SUBGROUP, THREADS,
     elements_of, result_cells,
 };
-import package::lib::narrow::{PerRow, narrow, raise_peaks, scales_for};
+import package::lib::narrow::{NarrowStrip, PerRow, narrow, narrow_strip, raise_peaks, scales_for};
 import package::scan::chunk::{Chunk, ENTRIES, OUTPUTS, SLOTS, STRIDE, SUBGROUPS, key_tile, place_of, query_tile, stage, tokens};
 import package::scan::inputs::{RANK, heads, mix_x_at, x_at};
 import package::scan::window::{TILE_COLUMNS, segments, share_index, state_index, tile_corner};
@@ -57,25 +57,6 @@ fn write_scores(cells: Cells, thread: u32) {
             scores[cell.x * SCORE_STRIDE + cell.y] = f16(select(0.0, score, slots.x <= slots.y));
         }
     }
-}
-
-struct NarrowValues {
-    fragments: array<Left, ENTRY_FRAGMENTS>,
-    restore: PerRow,
-}
-
-fn narrow_values(values: Values, thread: u32) -> NarrowValues {
-    var peaks: PerRow;
-    @unroll for (var j = 0u; j < ENTRY_FRAGMENTS; j++) {
-        raise_peaks(&peaks, values[j]);
-    }
-    let scales = scales_for(peaks);
-    var narrowed: NarrowValues;
-    narrowed.restore = scales.restore;
-    @unroll for (var j = 0u; j < ENTRY_FRAGMENTS; j++) {
-        narrowed.fragments[j] = narrow(values[j], scales, thread);
-    }
-    return narrowed;
 }
 
 // [row, entry], before the tokens' scales.
@@ -128,7 +109,7 @@ fn read_state(state: State, thread: u32) -> Values {
     return read;
 }
 
-fn write_shares(from_state: Values, values: NarrowValues, chunk: Chunk, cells: Cells, thread: u32) {
+fn write_shares(from_state: Values, values: NarrowStrip, chunk: Chunk, cells: Cells, thread: u32) {
     @unroll for (var e = 0u; e < ENTRY_FRAGMENTS; e++) {
         var product = Result();
         @unroll for (var j = 0u; j < ENTRY_FRAGMENTS; j++) {
@@ -151,7 +132,7 @@ fn write_shares(from_state: Values, values: NarrowValues, chunk: Chunk, cells: C
     }
 }
 
-fn advance(state: ptr<function, State>, values: NarrowValues, thread: u32) {
+fn advance(state: ptr<function, State>, values: NarrowStrip, thread: u32) {
     let decay = exp(tokens[SLOTS - 1u].decay);
     @unroll for (var n = 0u; n < COLUMN_FRAGMENTS; n++) {
         var product = Result();
@@ -193,9 +174,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
             write_scores(cells, thread);
             let from_state = read_state(state, thread);
             workgroupBarrier();
-            write_shares(from_state, narrow_values(weigh(values, false, cells), thread), chunk, cells, thread);
+            write_shares(from_state, narrow_strip(weigh(values, false, cells), thread), chunk, cells, thread);
         }
-        advance(&state, narrow_values(weigh(values, true, cells), thread), thread);
+        advance(&state, narrow_strip(weigh(values, true, cells), thread), thread);
         total_decay += tokens[SLOTS - 1u].decay;
         workgroupBarrier();
     }
