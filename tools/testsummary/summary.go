@@ -94,8 +94,11 @@ func (s *summary) endPackage(e event) {
 	case "fail":
 		s.failedPackages++
 		// A crash or a timeout is reported in a test that never ends.
-		for t := range s.running {
+		for t, output := range s.running {
 			if t.Package == e.Package && t.Test != "" {
+				if !strings.HasPrefix(output[len(output)-1], "=== PAUSE") {
+					fmt.Fprintln(s.out, "Did not end:", t)
+				}
 				s.printOutput(t)
 			}
 		}

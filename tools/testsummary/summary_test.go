@@ -51,6 +51,7 @@ func TestFailuresAreShown(t *testing.T) {
 	for want, functions := range map[string]string{
 		"wrong sum":          `func TestA(t *testing.T) { t.Error("wrong sum") }`,
 		"panic: in a thread": `func TestA(t *testing.T) { go panic("in a thread"); select {} }`,
+		"sample TestA\n":     `func TestA(t *testing.T) { go panic("names no test"); select {} }`,
 		"undefined: absent":  `func TestA(t *testing.T) { absent() }`,
 	} {
 		out, err := summarizeTests(t, functions, nil)
