@@ -49,11 +49,18 @@ func (d *device) translate(module *ir.Module) (*spirv.Binary, error) {
 		PushConstantBytes: d.pushConstantBytes,
 		MemoryModel:       len(d.capabilities.Matrices) > 0,
 		RoundF16ToEven:    d.description.ShaderRoundingModeRTEFloat16 == vk.True,
+		DivergentIndices:  runsSkippedLoads(d.description),
 	})
 	if err != nil {
 		return nil, errs.Unsupported("%w", err)
 	}
 	return binary, nil
+}
+
+// runsSkippedLoads tells whether a load from an address that all lanes share takes place even where no lane
+// reaches it, as after a loop's last round. Lavapipe 26 then reads past the tensor, and can crash. 22 does not.
+func runsSkippedLoads(d *vk.Description) bool {
+	return d.DriverID == vk.DriverIDMesaLlvmpipe && d.DriverVersion>>22 > 22
 }
 
 // subgroupOptions holds a kernel that uses subgroups to full ones of the promised size.

@@ -154,3 +154,14 @@ func TestAtomics(t *testing.T) {
 		}
 	})
 }
+
+// Lavapipe also goes through the code that no thread reaches, such as a loop's body after the last round.
+func TestSkippedLoadsTouchNoMemory(t *testing.T) {
+	onEveryDevice(t, func(t *testing.T, device *hal.Device) {
+		// Of many distances, some lead to pages that are not mapped.
+		for far := uint32(1 << 16); far < 1<<29; far += far / 4 {
+			kernel := launch{path: "skipped_loads.wgsl", params: map[string]any{"rounds": 1, "far": far}, input: []uint32{100}, outputs: 16}
+			assert.Equal(t, tabulate(16, func(thread int) uint32 { return uint32(100 + thread) }), kernel.run(t, device))
+		}
+	})
+}

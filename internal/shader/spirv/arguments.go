@@ -162,17 +162,19 @@ var inputBuiltIns = map[ir.Input]uint32{
 	ir.NumSubgroups:         builtInNumSubgroups,
 }
 
-// input declares and reads a built-in input of the entry point.
-func (e *emitter) input(param *ir.Value) value {
-	builtIn, ok := inputBuiltIns[param.Input]
+// input reads a built-in input, and declares it on its first use.
+func (e *emitter) input(input ir.Input, t ir.Type) value {
+	builtIn, ok := inputBuiltIns[input]
 	if !ok {
-		return e.unsupported("the input %q", param.Input)
+		return e.unsupported("the input %q", input)
 	}
-	switch param.Input {
+	switch input {
 	case ir.SubgroupInvocationID, ir.SubgroupSize, ir.SubgroupID, ir.NumSubgroups:
 		e.require(capabilityGroupNonUniform)
 	}
-	variable := e.global(string(param.Input), classInput, e.typeID(param.Type))
-	e.decorate(variable, decorationBuiltIn, builtIn)
-	return e.op(opLoad, param.Type, variable)
+	if _, ok := e.inputs[input]; !ok {
+		e.inputs[input] = e.global(string(input), classInput, e.typeID(t))
+		e.decorate(e.inputs[input], decorationBuiltIn, builtIn)
+	}
+	return e.op(opLoad, t, e.inputs[input])
 }

@@ -39,6 +39,7 @@ func TestCorpusIsValid(t *testing.T) {
 	devices := map[string]spirv.Options{
 		"direct":   {MemoryModel: true},
 		"indirect": {MemoryModel: true, PushConstantBytes: 8, RoundF16ToEven: true},
+		"lavapipe": {MemoryModel: true, DivergentIndices: true},
 	}
 	for _, kernel := range corpus {
 		for device, options := range devices {

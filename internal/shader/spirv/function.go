@@ -70,7 +70,7 @@ func (e *emitter) emitStartup() {
 	inputs := map[ir.Input]value{}
 	for _, param := range e.module.Entry.Params {
 		if _, ok := inputs[param.Input]; !ok {
-			inputs[param.Input] = e.input(param)
+			inputs[param.Input] = e.input(param.Input, param.Type)
 		}
 		e.bind(param, inputs[param.Input])
 	}

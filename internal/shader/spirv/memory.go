@@ -46,7 +46,7 @@ func (e *emitter) place(x ir.Expr) place {
 			return e.tensorComponent(x)
 		}
 		base := e.place(x.Base)
-		return base.part(e.expr(x.Index).id, x.Type())
+		return e.element(base, e.expr(x.Index), x.Type())
 	case *ir.Member:
 		return e.place(x.Base).part(e.word(uint32(x.Field)), x.Type())
 	}
@@ -100,7 +100,16 @@ func (e *emitter) tensorComponent(component *ir.Index) place {
 	tensor, vector := variableIn(ir.StorageSpace, element), element.Type().(ir.Vector)
 	first := e.binary("*", e.bitcast(e.expr(element.Index), ir.U32), e.literal(ir.U32, uint32(vector.Len)))
 	index := e.binary("+", first, e.bitcast(e.expr(component.Index), ir.U32))
-	return e.tensorPlace(tensor, e.flatAddress(tensor, vector.Elem)).part(index.id, vector.Elem)
+	return e.element(e.tensorPlace(tensor, e.flatAddress(tensor, vector.Elem)), index, vector.Elem)
+}
+
+// element indexes a place. With DivergentIndices, a tensor's index gains a zero that depends on the lane.
+func (e *emitter) element(base place, index value, t ir.Type) place {
+	if base.space == ir.StorageSpace && e.options.DivergentIndices {
+		zero := e.binary(">>", e.input(ir.SubgroupInvocationID, ir.U32), e.literal(ir.U32, 16))
+		index = e.binary("+", e.bitcast(index, ir.U32), zero)
+	}
+	return base.part(index.id, t)
 }
 
 // pointee returns the place that an argument such as &x points to.

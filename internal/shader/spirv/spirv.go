@@ -24,6 +24,8 @@ type Options struct {
 	MemoryModel bool
 	// RoundF16ToEven asks for f16 results to be rounded to nearest even. The device must support that mode.
 	RoundF16ToEven bool
+	// DivergentIndices hides from the driver that lanes may load the same element of a tensor, so that it masks each lane.
+	DivergentIndices bool
 }
 
 // Binary is an emitted module.
@@ -72,6 +74,7 @@ type emitter struct {
 	types     map[ir.Type]id
 	constants map[id]constant
 	variables map[*ir.Variable]id
+	inputs    map[ir.Input]id
 	functions map[*ir.Function]id
 	arguments argumentBlock
 	globals   []id // the entry point's interface
@@ -88,6 +91,7 @@ func newEmitter(m *ir.Module, options Options) *emitter {
 		types:             map[ir.Type]id{},
 		constants:         map[id]constant{},
 		variables:         map[*ir.Variable]id{},
+		inputs:            map[ir.Input]id{},
 		functions:         map[*ir.Function]id{},
 	}
 }
