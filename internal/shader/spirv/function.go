@@ -67,12 +67,8 @@ func (e *emitter) emitSignature(params []*ir.Value) {
 
 // emitStartup reads the entry point's inputs and sets the private variables.
 func (e *emitter) emitStartup() {
-	inputs := map[ir.Input]value{}
 	for _, param := range e.module.Entry.Params {
-		if _, ok := inputs[param.Input]; !ok {
-			inputs[param.Input] = e.input(param.Input, param.Type)
-		}
-		e.bind(param, inputs[param.Input])
+		e.bind(param, e.input(param.Input, param.Type))
 	}
 	for _, v := range e.module.Globals {
 		if v.Space == ir.PrivateSpace {
