@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/internal/diskcache"
 	"github.com/weft/weft/internal/errs"
 )
 
@@ -28,6 +29,11 @@ func WithDevice(name string) Option { return func(s *settings) { s.device = name
 // wgpu does not report: set a budget there, as running out can end the process.
 func WithMemoryBudget(bytes int) Option { return func(s *settings) { s.budget = bytes } }
 
+// WithCacheDir names the folder in which weft keeps what it has built and measured, and "off" keeps nothing.
+// Without this option, or with "", the variable WEFT_CACHE_DIR does the same. The default is
+// "weft" in os.UserCacheDir. A folder that cannot be read or written costs only time.
+func WithCacheDir(dir string) Option { return func(s *settings) { s.cacheDir = dir } }
+
 // WithLogger has weft log which devices it tried and which pipelines it builds. It otherwise prints nothing.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.log = logger } }
 
@@ -35,6 +41,8 @@ type settings struct {
 	backends        []backend
 	backend, device string
 	budget          int
+	cacheDir        string
+	cache           diskcache.Folder
 	log             *slog.Logger
 }
 
@@ -47,6 +55,7 @@ func newSettings(backends []backend, options []Option) (settings, error) {
 	}
 	s.backend = strings.ToLower(strings.TrimSpace(cmp.Or(s.backend, os.Getenv("WEFT_BACKEND"))))
 	s.device = strings.TrimSpace(cmp.Or(s.device, os.Getenv("WEFT_DEVICE")))
+	s.cache = diskcache.Locate(s.cacheDir)
 	s.log = cmp.Or(s.log, slog.New(slog.DiscardHandler))
 
 	var names []string

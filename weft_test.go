@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/cpu"
 	"github.com/weft/weft/hal/driver"
+	_ "github.com/weft/weft/internal/testdevice" // turns the cache off
 )
 
 // fake is an adapter that runs on the CPU backend, whatever it claims to be.

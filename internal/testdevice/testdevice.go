@@ -2,6 +2,8 @@
 //
 // WEFT_TEST_BACKENDS, a list with commas, limits the backends. One that cannot
 // run skips its tests, or fails them if CI is "true".
+//
+// Importing the package turns weft's cache off, so that no test or example touches the user's.
 package testdevice
 
 import (
@@ -19,8 +21,15 @@ import (
 	"github.com/weft/weft/hal/metal"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
+	"github.com/weft/weft/internal/diskcache"
 	"github.com/weft/weft/internal/probe"
 )
+
+func init() {
+	if err := os.Setenv(diskcache.Variable, diskcache.Off); err != nil {
+		panic(err)
+	}
+}
 
 var listers = map[string]func() ([]driver.Adapter, error){
 	"cpu": cpu.Adapters, "metal": metal.Adapters, "vulkan": vulkan.Adapters, "wgpu": wgpu.Adapters,

@@ -15,6 +15,7 @@ import (
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/haltest"
 	"github.com/weft/weft/internal/cases"
+	_ "github.com/weft/weft/internal/testdevice" // turns the cache off
 	"github.com/weft/weft/tests/metalsim"
 )
 

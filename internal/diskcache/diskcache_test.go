@@ -1,0 +1,169 @@
+package diskcache
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var entry = Entry{Kind: "things", Version: 1, Key: "a device\nand its driver"}
+
+func TestLocate(t *testing.T) {
+	home, variable, option := t.TempDir(), t.TempDir(), t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, home)
+	}
+	base, err := os.UserCacheDir()
+	require.NoError(t, err)
+
+	t.Setenv(Variable, "")
+	require.Equal(t, Folder{filepath.Join(base, "weft")}, Locate(""))
+	t.Setenv(Variable, variable)
+	require.Equal(t, Folder{variable}, Locate(""))
+	require.Equal(t, Folder{option}, Locate(option))
+	require.True(t, Locate("off").IsOff())
+	t.Setenv(Variable, "OFF")
+	require.True(t, Locate("").IsOff())
+	require.Equal(t, Folder{option}, Locate(option))
+
+	for _, name := range []string{Variable, "HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, "")
+	}
+	require.True(t, Locate("").IsOff())
+}
+
+func TestAnEntryIsFoundByKindVersionAndKey(t *testing.T) {
+	f := Locate(filepath.Join(t.TempDir(), "not", "yet"))
+	_, err := f.Read(entry)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+
+	for _, content := range []string{"", "two\nlines", "short"} {
+		require.NoError(t, f.Write(entry, []byte(content)))
+		got, err := f.Read(entry)
+		require.NoError(t, err)
+		require.Equal(t, content, string(got))
+	}
+	file, err := os.ReadFile(f.Path(entry))
+	require.NoError(t, err)
+	for _, other := range []Entry{{"stuff", 1, entry.Key}, {entry.Kind, 2, entry.Key}, {entry.Kind, 1, "a newer driver"}} {
+		require.NoError(t, os.WriteFile(f.Path(other), file, 0o600))
+		_, err := f.Read(other)
+		require.ErrorContains(t, err, "it is not version")
+	}
+}
+
+func TestAnyDamageIsNoticed(t *testing.T) {
+	content := []byte("some\ncontent")
+	file := append([]byte(entry.header(content)), content...)
+	for i := range file {
+		flipped := slices.Clone(file)
+		flipped[i] ^= 0x20
+		for _, damaged := range [][]byte{flipped, file[:i], slices.Insert(slices.Clone(file), i+1, 0)} {
+			_, err := entry.unwrap(damaged)
+			require.Error(t, err, "%q", damaged)
+		}
+	}
+}
+
+func TestFoldersThatKeepNothing(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	blocked := Locate(t.TempDir())
+	require.NoError(t, os.MkdirAll(filepath.Join(blocked.Path(entry), "inner"), 0o700))
+
+	for _, f := range []Folder{{}, Locate(filepath.Join(file, "inner")), blocked} {
+		require.Error(t, f.Write(entry, []byte("content")))
+		_, err := f.Read(entry)
+		require.Error(t, err)
+	}
+	require.Equal(t, []string{entry.fileName()}, names(t, blocked), "no draft is left")
+}
+
+func TestSizeIsBounded(t *testing.T) {
+	f := Locate(t.TempDir())
+	require.NoError(t, f.Write(entry, []byte("old")))
+	require.ErrorContains(t, f.Write(entry, make([]byte, MaxBytes+1)), "more than")
+	got, err := f.Read(entry)
+	require.NoError(t, err)
+	require.Equal(t, "old", string(got))
+
+	require.NoError(t, os.Truncate(f.Path(entry), 2*MaxBytes))
+	_, err = f.Read(entry)
+	require.ErrorContains(t, err, "too large")
+}
+
+func TestOnlyOldFilesOfTheSameKindAreRemoved(t *testing.T) {
+	f := Locate(t.TempDir())
+	place := func(name string, age time.Duration) string {
+		path := filepath.Join(f.path, name)
+		require.NoError(t, os.WriteFile(path, nil, 0o600))
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+		return name
+	}
+	const ancient = 1000 * time.Hour
+	place(entry.fileName()+".1"+draftSuffix, ancient)
+	want := []string{
+		entry.fileName(), place(entry.fileName()+".2"+draftSuffix, time.Minute),
+		place("things-of-mine", ancient), place(Entry{Kind: "stuff"}.fileName(), ancient),
+	}
+	for i := 1; i < 2*maxEntries; i++ {
+		if name := place(Entry{Kind: entry.Kind, Key: strconv.Itoa(i)}.fileName(), time.Duration(i)*time.Hour); i < maxEntries {
+			want = append(want, name)
+		}
+	}
+	require.NoError(t, f.Write(entry, nil))
+	require.ElementsMatch(t, want, names(t, f))
+}
+
+func TestReadersSeeWholeFiles(t *testing.T) {
+	const size = 64 << 10
+	f := Locate(t.TempDir())
+	require.NoError(t, f.Write(entry, make([]byte, size)))
+	var users sync.WaitGroup
+	for user := range byte(4) {
+		users.Go(func() {
+			for range 20 {
+				// Windows refuses to replace a file that is open, and to open one that is being replaced.
+				_ = f.Write(entry, bytes.Repeat([]byte{user}, size))
+				if got, err := f.Read(entry); err != nil {
+					assert.ErrorAs(t, err, new(*fs.PathError))
+				} else {
+					assert.Equal(t, size, bytes.Count(got, got[:1]))
+				}
+			}
+		})
+	}
+	users.Wait()
+}
+
+func names(t *testing.T, f Folder) (names []string) {
+	files, err := os.ReadDir(f.path)
+	require.NoError(t, err)
+	for _, file := range files {
+		names = append(names, file.Name())
+	}
+	return names
+}
+
+func FuzzUnwrap(f *testing.F) {
+	f.Add([]byte(entry.header([]byte("content")) + "content"))
+	f.Add([]byte(entry.header(nil)))
+	f.Add([]byte(entry.identity()))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if content, err := entry.unwrap(file); err == nil {
+			require.Equal(t, entry.header(content)+string(content), string(file))
+		}
+		content, err := entry.unwrap(append([]byte(entry.header(file)), file...))
+		require.NoError(t, err)
+		require.Equal(t, string(file), string(content))
+	})
+}
