@@ -1,6 +1,10 @@
 package driver
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/tiles"
+)
 
 // Info identifies an adapter.
 type Info struct {
@@ -56,6 +60,9 @@ type Capabilities struct {
 
 	// Avoid lists the paths of optional kernels that failed the device's self-test. Drivers leave it empty.
 	Avoid []string
+
+	// Tuning holds the tiles that weft.Tune found faster than the usual ones, or is nil. Drivers leave it nil.
+	Tuning tiles.Chooser `json:"-"`
 
 	// Cores is the number of multiprocessors, compute units or threads, or 0 if unknown.
 	Cores int
