@@ -49,3 +49,6 @@ use_lavapipe() {
 	VK_ICD_FILENAMES=$(lavapipe "$1") || die "There is no lavapipe in $1. Run: make tools"
 	export VK_ICD_FILENAMES VK_DRIVER_FILES=$VK_ICD_FILENAMES
 }
+
+# Tests keep out of the cache of pipelines and profiles in the home folder.
+export WEFT_CACHE_DIR=off
