@@ -39,7 +39,7 @@ func (h *hazards) admit(accesses []access) (barrier bool) {
 	barrier = len(*h) > maxHazards
 	for _, earlier := range *h {
 		for _, a := range accesses {
-			barrier = barrier || a.conflicts(earlier)
+			barrier = barrier || earlier == everything || a.conflicts(earlier)
 		}
 	}
 	if barrier {
