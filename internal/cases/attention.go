@@ -64,6 +64,9 @@ func (p Attention) visibleKeys(sequence, query int) int {
 
 // spoilUnseen puts NaN in the tokens of [sequences, tokens, ...] that no query sees. They are the keys from first on.
 func (p Attention) spoilUnseen(a array, first int) {
+	if a.values == nil {
+		return
+	}
 	seen := make([]int, a.shape[0])
 	for sequence := range p.sequences() {
 		for query := range p.Queries {
@@ -125,6 +128,8 @@ func (p Attention) build(r *rig) func(*hal.Commands) {
 	q := r.normal(p.Q, cmp.Or(p.QSize, 1), p.sequences(), p.Queries, p.Heads, p.Width)
 	k, kHead := p.cache(r, cmp.Or(p.KSize, 1))
 	v, vHead := p.cache(r, 1)
+	cached := p.sequences() * p.Keys * p.KeyHeads
+	kHead, vHead = memoized(cached, kHead), memoized(cached, vHead)
 	options := kernels.AttentionOptions{
 		Causal: p.Causal, Scale: p.Scale, OutputScale: p.OutputScale, Position: r.integers(p.Positions, p.View), Visible: p.list(r),
 	}
@@ -145,14 +150,15 @@ func (p Attention) build(r *rig) func(*hal.Commands) {
 
 	out := r.output(orF32(p.Out), q.shape, p.View, summed, func(row int) []float64 {
 		sequence, query, keyHead := row/p.Heads/p.Queries, row/p.Heads%p.Queries, row%p.Heads/(p.Heads/p.KeyHeads)
-		var keys, values [][]float64
-		for key := range p.visibleKeys(sequence, query) {
+		visible := p.visibleKeys(sequence, query)
+		keys, values := make([][]float64, visible), make([][]float64, visible)
+		for key := range visible {
 			if key < p.Prefix {
 				at := (sequence%p.owners()*p.Prefix+key)*2*p.KeyHeads + keyHead
-				keys, values = append(keys, prefix.row(at)), append(values, prefix.row(at+p.KeyHeads))
+				keys[key], values[key] = prefix.row(at), prefix.row(at+p.KeyHeads)
 			} else {
 				at := (sequence*p.Keys+key-p.Prefix)*p.KeyHeads + keyHead
-				keys, values = append(keys, kHead(at)), append(values, vHead(at))
+				keys[key], values[key] = kHead(at), vHead(at)
 			}
 		}
 		return p.attend(q.row(row), gate.row(row), keys, values)

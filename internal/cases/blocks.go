@@ -118,12 +118,12 @@ func (m *blockMaker) linear(twin *reference.Matrix, gain float64, cols int, part
 	for i, rows := range parts {
 		matrices[i], partRows[i] = m.matrix(Matrix{N: rows, K: cols, Format: m.nextFormat(), Size: gain / math.Sqrt(float64(cols))})
 	}
-	twin.Row = func(row int) []float64 {
+	twin.AppendRow = func(to []float64, row int) []float64 {
 		part := 0
 		for ; row >= parts[part]; part++ {
 			row -= parts[part]
 		}
-		return partRows[part](row)
+		return partRows[part](to, row)
 	}
 	w, err := m.store(matrices...)
 	m.keep(w, err)

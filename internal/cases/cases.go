@@ -82,7 +82,7 @@ type Method struct {
 var Benchmark = Method{RotatedBytes: 256 << 20, Batch: 25 * time.Millisecond, WarmUp: 600 * time.Millisecond, Samples: 7}
 
 // Time measures a problem by the wall clock, from submission to completion, and
-// checks its output. Repeats share their outputs, so a barrier parts each from the next.
+// checks its output. A barrier parts each repeat from the next.
 func Time(ctx context.Context, device *hal.Device, problem Problem, method Method) (Result, error) {
 	r := newRig(ctx, device)
 	defer r.close()

@@ -3,8 +3,10 @@ package cases
 import (
 	"cmp"
 	"math"
+	"sync"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/kernels"
 )
@@ -33,24 +35,27 @@ type Delta struct {
 type deltaData struct {
 	Delta
 	q, k, v, a, b, logRate, stepBias, state array
-
-	solved map[[2]int]deltaSolution // by sequence and head
 }
 
 func (p Delta) build(r *rig) func(*hal.Commands) {
 	d := p.draw(r)
+	solutions := sync.OnceValue(func() []deltaSolution {
+		all := make([]deltaSolution, max(p.Sequences, 1)*p.Heads)
+		parallel.For(len(all), func(i int) { all[i] = d.solve(i/p.Heads, i%p.Heads) })
+		return all
+	})
 	onUnits := scanWithF16
 	if p.Precise {
 		onUnits = summed
 	}
 	out := r.output(hal.F32, p.shape(p.Tokens, p.Heads, p.Width), p.View, summed, func(row int) []float64 {
-		return d.solution(row/p.Heads/p.Tokens, row%p.Heads).out[row/p.Heads%p.Tokens]
+		return solutions()[row/p.Heads/p.Tokens*p.Heads+row%p.Heads].out[row/p.Heads%p.Tokens]
 	})
 	r.outputs[0].onMatrixUnits = onUnits
 	options := kernels.DeltaOptions{Position: r.integers(p.Positions, p.View), Precise: p.Precise}
 	if p.State {
 		options.State = r.overwritten(d.state, p.View, summed, func(row int) []float64 {
-			return d.solution(row/p.KeyWidth/p.Heads, row/p.KeyWidth%p.Heads).State[row%p.KeyWidth]
+			return solutions()[row/p.KeyWidth].State[row%p.KeyWidth]
 		})
 		r.outputs[len(r.outputs)-1].onMatrixUnits = onUnits
 	}
@@ -89,7 +94,6 @@ func (p Delta) draw(r *rig) deltaData {
 		Delta: p, q: heads(keySize, p.KeyHeads, p.KeyWidth), k: heads(keySize, p.KeyHeads, p.KeyWidth), v: heads(valueSize, p.Heads, p.Width),
 		a: r.normal(hal.F32, 1, p.shape(p.Tokens, p.Heads)...), b: r.normal(hal.F32, 2, p.shape(p.Tokens, p.Heads)...),
 		logRate: r.normal(hal.F32, 0.5, p.Heads), stepBias: r.normal(hal.F32, 0.5, p.Heads),
-		solved: map[[2]int]deltaSolution{},
 	}
 	if p.State {
 		d.state = r.normal(hal.F32, valueSize/4, p.shape(p.Heads, p.KeyWidth, p.Width)...)
@@ -105,7 +109,7 @@ func (d deltaData) shade() {
 	for head := range d.Heads {
 		d.stepBias.values[head] += []float32{-4, -9, 0}[head%3]
 	}
-	for i := range d.q.values {
+	for i := 0; d.Shared != 0 && i < len(d.q.values); i++ {
 		d.q.values[i] += float32(d.Shared)
 		d.k.values[i] += float32(d.Shared)
 	}
@@ -144,11 +148,7 @@ type deltaSolution struct {
 	out [][]float64
 }
 
-func (d deltaData) solution(sequence, head int) deltaSolution {
-	s, known := d.solved[[2]int{sequence, head}]
-	if known {
-		return s
-	}
+func (d deltaData) solve(sequence, head int) (s deltaSolution) {
 	s.LogRate, s.StepBias = d.logRate.row(0)[head], d.stepBias.row(0)[head]
 	if d.State && (d.Positions == nil || d.Positions[sequence] != 0) {
 		for key := range d.KeyWidth {
@@ -160,6 +160,5 @@ func (d deltaData) solution(sequence, head int) deltaSolution {
 		s.out = append(s.out, s.Step(d.q.row(keys), d.k.row(keys), d.v.row(d.rowOf(sequence, token, head, d.Heads)),
 			float64(d.a.values[scalar]), float64(d.b.values[scalar])))
 	}
-	d.solved[[2]int{sequence, head}] = s
 	return s
 }

@@ -22,7 +22,7 @@ type MatMul struct {
 }
 
 func (p MatMul) build(r *rig) func(*hal.Commands) {
-	w, weightRow := r.weights(p.Matrix)
+	w, twin := r.weights(p.Matrix)
 	x := r.normal(p.X, cmp.Or(p.XSize, 1), p.M, p.K)
 	if p.XInBF16 {
 		x = r.normal(hal.BF16, cmp.Or(p.XSize, 1), p.M, p.K)
@@ -30,17 +30,12 @@ func (p MatMul) build(r *rig) func(*hal.Commands) {
 	}
 	r.forbidsBF16Error = p.XInBF16 || p.Precise
 	bias, biasTensor := r.optional(p.Bias, p.N, p.View)
-	var rows [][]float64
-	y := r.output(orF32(p.Y), []int{p.M, p.N}, p.View, summed, func(token int) []float64 {
-		for len(rows) < p.N {
-			rows = append(rows, weightRow(len(rows)))
-		}
-		inputs, want := x.row(token), make([]float64, p.N)
-		for o, row := range rows {
-			want[o] = float64(cmp.Or(p.Multiplier, 1)) * reference.Dot(inputs, row)
-		}
-		if p.Bias {
-			return reference.Add(want, bias.row(0))
+	y := r.outputOfRows(orF32(p.Y), []int{p.M, p.N}, p.View, summed, func(tokens []int) [][]float64 {
+		want := twin.Apply(x.rowsAt(tokens))
+		for i := range want {
+			if want[i] = reference.Scale(want[i], float64(cmp.Or(p.Multiplier, 1))); p.Bias {
+				want[i] = reference.Add(want[i], bias.row(0))
+			}
 		}
 		return want
 	})
@@ -58,13 +53,13 @@ type Embed struct {
 }
 
 func (p Embed) build(r *rig) func(*hal.Commands) {
-	table, row := r.weights(p.Matrix)
+	table, twin := r.weights(p.Matrix)
 	ids := make([]int, p.Tokens)
 	for i := 1; i < len(ids); i++ {
 		ids[i] = r.random.IntN(p.N)
 	}
 	ids[len(ids)-1] = p.N - 1
-	out := r.output(hal.F32, []int{p.Tokens, p.K}, p.View, elementwise, func(token int) []float64 { return row(ids[token]) })
+	out := r.output(hal.F32, []int{p.Tokens, p.K}, p.View, elementwise, func(token int) []float64 { return twin.Row(ids[token]) })
 	idTensor := r.integers(ids, p.View)
 	return func(cmd *hal.Commands) { kernels.Embed(cmd, out, idTensor, table) }
 }

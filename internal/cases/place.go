@@ -3,8 +3,11 @@ package cases
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"math"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // View says how a problem's tensors lie in their buffers. The zero View is aligned and contiguous.
@@ -19,6 +22,9 @@ type View struct {
 var poison = []byte{0xfd, 0x7f}
 
 const guardBytes = 256
+
+// poisoned is a range of poison, to copy and to compare with.
+var poisoned = bytes.Repeat(poison, rangeSize/len(poison))
 
 // placed is an array in a buffer of its own.
 type placed struct {
@@ -45,23 +51,39 @@ func (r *rig) place(a array, view View) placed {
 	r.keep(p.buffer, err)
 	p.tensor = p.buffer.View(a.dtype, p.offset, a.shape, strides)
 	if r.err == nil && !r.dry {
-		r.err = hal.Write(r.ctx, p.buffer, p.image())
+		r.err = hal.Write(r.ctx, p.buffer, p.image(r.staging(p.buffer.Len())))
 	}
 	return p
 }
 
-// image returns the buffer's first content.
-func (p placed) image() []byte {
-	memory := bytes.Repeat(poison, p.buffer.Len()/2)
-	width, size := p.width(), p.dtype.Size()
-	for row := range len(p.values) / width {
-		at := p.position(row, 0)
-		for _, value := range p.values[row*width:][:width] {
-			putBits(memory[at:][:size], encode(p.dtype, value))
-			at += p.step
-		}
+// image fills memory with the buffer's first content.
+func (p placed) image(memory []byte) []byte {
+	parallel.Ranges(len(memory), len(poisoned), func(from, to int) { copy(memory[from:to], poisoned) })
+	if p.values != nil {
+		p.eachRow(func(row int) { putValues(memory[p.position(row, 0):], p.step, p.dtype, p.narrowRow(row)) })
 	}
 	return memory
+}
+
+// eachRow visits the rows on all cores.
+func (a array) eachRow(visit func(row int)) {
+	parallel.Ranges(a.length()/a.width(), max(1, rangeSize/a.width()), func(from, to int) {
+		for row := from; row < to; row++ {
+			visit(row)
+		}
+	})
+}
+
+// putValues encodes values step bytes apart.
+func putValues(memory []byte, step int, dtype hal.DType, values []float32) {
+	size := dtype.Size()
+	for i, value := range values {
+		if dtype == hal.F32 {
+			binary.LittleEndian.PutUint32(memory[i*step:], math.Float32bits(value))
+		} else {
+			putBits(memory[i*step:][:size], encode(dtype, value))
+		}
+	}
 }
 
 // element returns the bytes of one element.
@@ -70,10 +92,6 @@ func (p placed) element(memory []byte, row, column int) []byte {
 }
 
 func (p placed) position(row, column int) int { return p.offset + row*p.rowStep + column*p.step }
-
-func (p placed) put(memory []byte, row, column int, bits uint32) {
-	putBits(p.element(memory, row, column), bits)
-}
 
 func putBits(element []byte, bits uint32) {
 	for i := range element {
@@ -88,8 +106,28 @@ func (p placed) get(memory []byte, row, column int) (bits uint32) {
 	return bits
 }
 
-// poisonBits returns an element that nothing has written.
-func (p placed) poisonBits(row, column int) uint32 {
-	word := uint32(poison[0])*0x00010001 | uint32(poison[1])*0x01000100
-	return word >> (p.position(row, column) % 2 * 8) & (1<<(8*p.dtype.Size()) - 1)
+// poisonRow poisons a row's elements, and returns the first that was poison already, or -1.
+func (p placed) poisonRow(memory []byte, row int) (unwritten int) {
+	unwritten = -1
+	size, at := p.dtype.Size(), p.position(row, 0)
+	poison16 := binary.LittleEndian.Uint16(poison)
+	poison32 := uint32(poison16) * 0x10001
+	for column := range p.width() {
+		found := false
+		switch element := memory[at+column*p.step:]; size {
+		case 4:
+			found = binary.LittleEndian.Uint32(element) == poison32
+			binary.LittleEndian.PutUint32(element, poison32)
+		case 2:
+			found = binary.LittleEndian.Uint16(element) == poison16
+			binary.LittleEndian.PutUint16(element, poison16)
+		default:
+			// A byte that was written can look like poison.
+			element[0] = poison[(at+column*p.step)%2]
+		}
+		if found && unwritten < 0 {
+			unwritten = column
+		}
+	}
+	return unwritten
 }

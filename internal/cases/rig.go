@@ -17,6 +17,7 @@ type rig struct {
 	dry    bool // shapes alone are wanted
 	err    error
 	owned  []io.Closer
+	spare  []byte // see staging
 
 	inputBytes       int
 	forbidsBF16Error bool // the problem leaves no room for the error of rounding to bf16
@@ -38,12 +39,22 @@ func (r *rig) keep(thing io.Closer, err error) {
 	r.owned, r.err = append(r.owned, thing), cmp.Or(r.err, err)
 }
 
+// staging returns host memory that holds anything, until the next call. Fresh memory is slow to touch.
+func (r *rig) staging(size int) []byte {
+	if len(r.spare) < size {
+		r.spare = make([]byte, size)
+	}
+	return r.spare[:size]
+}
+
 func (r *rig) startCopy() { r.nextOutput = 0 }
 
+// commands records some work, with a barrier before each piece.
 func (r *rig) commands(recorders ...func(*hal.Commands)) *hal.Commands {
 	cmd := r.device.Commands()
 	r.keep(cmd, nil)
 	for _, record := range recorders {
+		cmd.Barrier()
 		record(cmd)
 	}
 	return cmd
@@ -74,9 +85,16 @@ func (r *rig) integers(values []int, view View) hal.Tensor {
 	return r.input(a, view)
 }
 
-// output returns a poisoned tensor that must end up with the rows that want gives.
+// output returns a poisoned tensor that must end up with the rows that want gives, from several goroutines.
 func (r *rig) output(dtype hal.DType, shape []int, view View, tolerance tolerance, want func(row int) []float64) hal.Tensor {
 	return r.updated(array{dtype: dtype, shape: shape}, view, tolerance, want)
+}
+
+// outputOfRows is output for a reference that is quicker with all the checked rows at once.
+func (r *rig) outputOfRows(dtype hal.DType, shape []int, view View, tolerance tolerance, want func(rows []int) [][]float64) hal.Tensor {
+	t := r.output(dtype, shape, view, tolerance, nil)
+	r.outputs[r.nextOutput-1].wantAll = want
+	return t
 }
 
 // updated is output for a tensor that starts with an array's values.

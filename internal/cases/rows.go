@@ -115,12 +115,13 @@ func (p Amax) build(r *rig) func(*hal.Commands) {
 	if p.Last != 0 {
 		x.set(x.length()-1, p.Last)
 	}
-	peak := float64(p.Start)
-	for row := range len(x.values) / x.width() {
-		peak = reference.Amax(peak, x.row(row))
+	peak := func(int) []float64 {
+		peaks := make([]float64, x.length()/x.width())
+		x.eachRow(func(row int) { peaks[row] = reference.Amax(0, x.row(row)) })
+		return []float64{reference.Amax(float64(p.Start), peaks)}
 	}
 	before := array{dtype: hal.F32, shape: []int{1}, values: []float32{p.Start}}
-	xTensor, slot := r.input(x, p.View), r.overwritten(before, p.View, exact, func(int) []float64 { return []float64{peak} })
+	xTensor, slot := r.input(x, p.View), r.overwritten(before, p.View, exact, peak)
 	return func(cmd *hal.Commands) { kernels.Amax(cmd, slot, xTensor) }
 }
 

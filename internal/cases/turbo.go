@@ -3,6 +3,7 @@ package cases
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/reference"
@@ -19,13 +20,13 @@ func (r *rig) turboArrays(format reference.Turbo, size float64, sequences, token
 			pool[i] = format.Pack([]int{format.Code(r.random.NormFloat64()), format.Code(r.random.NormFloat64())})[0]
 		}
 	}
-	codes = r.drawn(hal.U8, func() float64 { return pool[r.random.IntN(len(pool))] }, sequences, tokens, heads, width*format.Bits/8)
+	codes = r.drawn(hal.U8, func(random *rand.Rand) float64 { return pool[random.IntN(len(pool))] }, sequences, tokens, heads, width*format.Bits/8)
 
 	count := 2
 	if width < 512 {
 		count, size = 1, size*math.Sqrt(float64(width))
 	}
-	return codes, r.drawn(hal.F32, func() float64 { return size * (0.5 + r.random.Float64()) }, sequences, tokens, heads, count)
+	return codes, r.drawn(hal.F32, func(random *rand.Rand) float64 { return size * (0.5 + random.Float64()) }, sequences, tokens, heads, count)
 }
 
 // turboCache is cache with Bits. Its heads are still transformed.
@@ -33,12 +34,8 @@ func (p Attention) turboCache(r *rig, size float64) (kernels.TurboCache, func(ro
 	format := reference.Turbo{Bits: p.Bits}
 	codes, norms := r.turboArrays(format, size, p.sequences(), p.Keys, p.KeyHeads, p.Width)
 	p.spoilUnseen(norms, 0)
-	decoded := map[int][]float64{}
 	return kernels.TurboCache{Codes: r.input(codes, p.View), Norms: r.input(norms, p.View)}, func(row int) []float64 {
-		if decoded[row] == nil {
-			decoded[row] = format.Decode(format.Unpack(codes.row(row)), norms.row(row))
-		}
-		return decoded[row]
+		return format.Decode(format.Unpack(codes.row(row)), norms.row(row))
 	}
 }
 

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -29,6 +30,7 @@ type output struct {
 	onMatrixUnits tolerance // 0 means withF16
 	isPhase       bool      // want gives radians, and whole turns do not count
 	want          func(row int) []float64
+	wantAll       func(rows []int) [][]float64 // if set, in the place of want
 	// alsoRight, if set, excuses an element that differs from want's, as where rounding decides a near tie.
 	alsoRight func(row, column int, got float64) bool
 }
@@ -88,10 +90,18 @@ func (out *output) checkedRows() []int {
 	return checked
 }
 
+func (out *output) wanted(rows []int) [][]float64 {
+	if out.wantAll != nil {
+		return out.wantAll(rows)
+	}
+	return eachOf(rows, out.want)
+}
+
 func (out *output) relativeError(memory []byte) float64 {
-	var got, want []float64
-	for _, row := range out.checkedRows() {
-		want = append(want, out.want(row)...)
+	rows := out.checkedRows()
+	want := slices.Concat(out.wanted(rows)...)
+	got := make([]float64, 0, len(want))
+	for _, row := range rows {
 		for column := range out.width() {
 			value := decode(out.dtype, out.get(memory, row, column))
 			if out.alsoRight != nil && value != want[len(got)] && out.alsoRight(row, column, value) {
@@ -116,19 +126,22 @@ func onCircle(angles []float64) (points []float64) {
 
 // checkWrites checks that every element was written and nothing else was. It spoils memory.
 func (out *output) checkWrites(memory []byte) error {
-	for row := range out.length() / out.width() {
-		for column := range out.width() {
-			// A byte that was written can look like poison.
-			unwritten := out.poisonBits(row, column)
-			if out.dtype != hal.U8 && out.get(memory, row, column) == unwritten {
-				return fmt.Errorf("column %d of row %d was not written", column, row)
-			}
-			out.put(memory, row, column, unwritten)
+	unwritten := make([]int, out.length()/out.width())
+	out.eachRow(func(row int) { unwritten[row] = out.poisonRow(memory, row) })
+	for row, column := range unwritten {
+		if column >= 0 {
+			return fmt.Errorf("column %d of row %d was not written", column, row)
 		}
 	}
-	for at, value := range memory {
-		if value != poison[at%2] {
-			return fmt.Errorf("byte %d from the first element was written, and is none of the output's", at-out.offset)
+	for from := 0; from < len(memory); from += len(poisoned) {
+		piece := memory[from:min(from+len(poisoned), len(memory))]
+		if bytes.HasPrefix(poisoned, piece) {
+			continue
+		}
+		for at, value := range piece {
+			if value != poisoned[at] {
+				return fmt.Errorf("byte %d from the first element was written, and is none of the output's", from+at-out.offset)
+			}
 		}
 	}
 	return nil

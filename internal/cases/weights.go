@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/rand/v2"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/reference"
 	"github.com/weft/weft/kernels"
 	"github.com/weft/weft/quant"
@@ -22,16 +24,16 @@ type Matrix struct {
 
 var dtypeOf = map[quant.Format]hal.DType{quant.F32: hal.F32, quant.F16: hal.F16, quant.BF16: hal.BF16}
 
-// weightRows gives the rows of a matrix in float64.
-type weightRows = func(row int) []float64
+// weightRows appends a row of a matrix in float64.
+type weightRows = func(to []float64, row int) []float64
 
-// weights returns a random matrix on the device, and its rows.
-func (r *rig) weights(m Matrix) (*kernels.Weights, weightRows) {
+// weights returns a random matrix on the device, and its twin.
+func (r *rig) weights(m Matrix) (*kernels.Weights, reference.Matrix) {
 	matrix, rows := r.matrix(m)
 	w, err := kernels.NewWeights(r.ctx, r.device, matrix)
 	r.keep(w, err)
 	r.inputBytes += matrix.Bytes()
-	return w, rows
+	return w, reference.Matrix{Rows: m.N, AppendRow: rows}
 }
 
 // matrix returns a random matrix on the host, and its rows.
@@ -51,7 +53,7 @@ func (r *rig) fillMatrix(m *quant.Matrix, size float64) weightRows {
 	if dtype, isFloat := dtypeOf[m.Format]; isFloat {
 		values := wet.normal(dtype, size, m.Rows, m.Cols)
 		m.Data = values.packed()
-		return values.row
+		return values.appendRow
 	}
 	m.Data = r.randomBytes(m.Rows * m.Cols * m.Format.Bits() / 8)
 	switch m.Format {
@@ -67,8 +69,12 @@ func (r *rig) fillMatrix(m *quant.Matrix, size float64) weightRows {
 // randomBytes returns zeros in a dry run.
 func (r *rig) randomBytes(count int) []byte {
 	data := make([]byte, count+8)
-	for at := 0; at < count && !r.dry; at += 8 {
-		binary.LittleEndian.PutUint64(data[at:], r.random.Uint64())
+	if !r.dry {
+		r.inRandomRanges((count+7)/8, func(random *rand.Rand, from, to int) {
+			for word := from; word < to; word++ {
+				binary.LittleEndian.PutUint64(data[8*word:], random.Uint64())
+			}
+		})
 	}
 	return data[:count]
 }
@@ -83,12 +89,14 @@ func (r *rig) fillAffineScales(m *quant.Matrix, size float64) weightRows {
 	dtype, groups := dtypeOf[m.Format.ScaleFormat()], m.Cols/m.Format.Group()
 	codes := math.Exp2(float64(m.Format.Bits()))
 	scales, biases := r.normal(dtype, 4*size/codes, m.Rows, groups), r.normal(dtype, size/4, m.Rows, groups)
-	for i, scale := range scales.values {
-		biases.set(i, float64(biases.values[i])-(codes-1)/2*float64(scale))
-	}
+	parallel.Ranges(len(scales.values), rangeSize, func(from, to int) {
+		for i := from; i < to; i++ {
+			biases.set(i, float64(biases.values[i])-(codes-1)/2*float64(scales.values[i]))
+		}
+	})
 	m.Scales, m.Biases = scales.packed(), biases.packed()
-	return func(row int) []float64 {
-		return reference.AffineRow(rowOf(m, m.Data, row), m.Format.Bits(), scales.row(row), biases.row(row))
+	return func(to []float64, row int) []float64 {
+		return reference.AppendAffineRow(to, rowOf(m, m.Data, row), m.Format.Bits(), scales.narrowRow(row), biases.narrowRow(row))
 	}
 }
 
@@ -100,9 +108,9 @@ func (r *rig) fillLadders(m *quant.Matrix, size float64) weightRows {
 		ladders.set(at+1, 0.1+float64(ladders.values[at+1])/50)
 	}
 	m.Ladders, m.Scales = ladders.packed(), r.randomBytes(m.Rows*((m.Cols/32*5+7)/8))
-	return func(row int) []float64 {
+	return func(to []float64, row int) []float64 {
 		ladder := ladders.row(row)
-		return reference.LadderRow(rowOf(m, m.Data, row), rowOf(m, m.Scales, row), ladder[0], ladder[1])
+		return reference.AppendLadderRow(to, rowOf(m, m.Data, row), rowOf(m, m.Scales, row), ladder[0], ladder[1])
 	}
 }
 
@@ -118,17 +126,15 @@ func (r *rig) fillInt8Scales(m *quant.Matrix, size float64) weightRows {
 	scales := r.normal(hal.F16, size, m.Rows)
 	m.Scales = scales.packed()
 	columns := columnScales.row(0)
-	return func(row int) []float64 {
-		return reference.Int8Row(rowOf(m, m.Data, row), float64(scales.values[row]), columns)
+	return func(to []float64, row int) []float64 {
+		return reference.AppendInt8Row(to, rowOf(m, m.Data, row), float64(scales.values[row]), columns)
 	}
 }
 
 // packed returns the values as a file holds them.
 func (a array) packed() []byte {
 	size := a.dtype.Size()
-	data := make([]byte, 0, len(a.values)*size+2)
-	for _, value := range a.values {
-		data = binary.LittleEndian.AppendUint32(data, encode(a.dtype, value))[:len(data)+size]
-	}
+	data := make([]byte, len(a.values)*size)
+	parallel.Ranges(len(a.values), rangeSize, func(from, to int) { putValues(data[from*size:], size, a.dtype, a.values[from:to]) })
 	return data
 }

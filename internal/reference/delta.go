@@ -28,9 +28,7 @@ func (d *Delta) Step(q, k, v []float64, a, b float64) []float64 {
 	}
 	change := Scale(Add(v, Scale(d.read(k), -1)), beta)
 	for key, row := range d.State {
-		for i := range row {
-			row[i] += k[key] * change[i]
-		}
+		accumulate(row, k[key], change)
 	}
 	return d.read(q)
 }
@@ -39,9 +37,7 @@ func (d *Delta) Step(q, k, v []float64, a, b float64) []float64 {
 func (d *Delta) read(x []float64) []float64 {
 	sums := make([]float64, len(d.State[0]))
 	for key, row := range d.State {
-		for i, value := range row {
-			sums[i] += x[key] * value
-		}
+		accumulate(sums, x[key], row)
 	}
 	return sums
 }

@@ -1,6 +1,10 @@
 package reference
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/parallel"
+)
 
 // DeltaNet is the mixer of a block, between its two projections.
 type DeltaNet struct {
@@ -18,7 +22,7 @@ func (d DeltaNet) Mix(rows [][]float64) [][]float64 {
 	convolved := eachRow(rows, func(t int, _ []float64) []float64 { return SiLU(Convolve(padded[t:t+taps], d.Taps)) })
 
 	out := eachRow(rows, func(int, []float64) []float64 { return make([]float64, d.ValueHeads*d.ValueWidth) })
-	inParallel(d.ValueHeads, func(h int) {
+	parallel.For(d.ValueHeads, func(h int) {
 		head := Delta{LogRate: d.LogRate[h], StepBias: d.StepBias[h]}
 		key, value := h/(d.ValueHeads/d.KeyHeads)*d.KeyWidth, h*d.ValueWidth
 		for t, c := range convolved {

@@ -6,11 +6,15 @@ import "math"
 
 // Dot returns Σ a·b.
 func Dot(a, b []float64) float64 {
-	sum := 0.0
-	for i, value := range a {
-		sum += value * b[i]
+	// Four sums do not wait for each other.
+	var s0, s1, s2, s3 float64
+	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
 	}
-	return sum
+	for i, value := range a {
+		s0 += value * b[i]
+	}
+	return s0 + s1 + s2 + s3
 }
 
 // Add returns a + b.
@@ -133,9 +137,7 @@ func Attend(query []float64, keys, values [][]float64, scale float64) []float64 
 	out := make([]float64, len(query))
 	for j, score := range scores {
 		weight := math.Exp(score-peak) / total
-		for i := range out {
-			out[i] += weight * values[j][i]
-		}
+		accumulate(out, weight, values[j])
 	}
 	return out
 }

@@ -128,6 +128,7 @@ func (h ScanHead) read(matrix [][]float64, query []float64, token ScanToken, ran
 
 // accumulate adds factor · x to sum.
 func accumulate(sum []float64, factor float64, x []float64) {
+	sum = sum[:len(x)]
 	for i, value := range x {
 		sum[i] += factor * value
 	}

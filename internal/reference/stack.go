@@ -2,17 +2,21 @@ package reference
 
 import (
 	"math"
-	"runtime"
 	"slices"
-	"sync"
+
+	"github.com/weft/weft/internal/parallel"
 )
 
 // Matrix is weights that are decoded a row at a time.
 type Matrix struct {
 	Rows int
-	Row  func(row int) []float64
-	Bias []float64 // optional
+	// AppendRow is called from several goroutines.
+	AppendRow func(to []float64, row int) []float64
+	Bias      []float64 // optional
 }
+
+// Row returns the weights of one output.
+func (m Matrix) Row(row int) []float64 { return m.AppendRow(nil, row) }
 
 // Apply returns the product of the matrix with each token, plus the bias.
 func (m Matrix) Apply(tokens [][]float64) [][]float64 {
@@ -21,13 +25,33 @@ func (m Matrix) Apply(tokens [][]float64) [][]float64 {
 		out[t] = make([]float64, m.Rows)
 		copy(out[t], m.Bias)
 	}
-	inParallel(m.Rows, func(o int) {
-		row := m.Row(o)
-		for t, token := range tokens {
-			out[t][o] += Dot(token, row)
+	const rowsAtOnce = 32
+	parallel.Ranges(m.Rows, rowsAtOnce, func(from, to int) {
+		var row []float64
+		for o := from; o < to; o++ {
+			row = m.AppendRow(row[:0], o)
+			t := 0
+			for ; t+4 <= len(tokens); t += 4 {
+				for i, sum := range fourDots(row, tokens[t:]) {
+					out[t+i][o] += sum
+				}
+			}
+			for ; t < len(tokens); t++ {
+				out[t][o] += Dot(tokens[t], row)
+			}
 		}
 	})
 	return out
+}
+
+// fourDots is Dot of a row with each of the first four tokens. Their sums do not wait for each other.
+func fourDots(row []float64, tokens [][]float64) [4]float64 {
+	a, b, c, d := tokens[0][:len(row)], tokens[1][:len(row)], tokens[2][:len(row)], tokens[3][:len(row)]
+	var sumA, sumB, sumC, sumD float64
+	for i, weight := range row {
+		sumA, sumB, sumC, sumD = sumA+weight*a[i], sumB+weight*b[i], sumC+weight*c[i], sumD+weight*d[i]
+	}
+	return [...]float64{sumA, sumB, sumC, sumD}
 }
 
 // Stack is transformer blocks of one design.
@@ -135,7 +159,7 @@ func (s Stack) attend(b Block, qkv [][]float64, pass Pass) [][]float64 {
 		cached = slices.Clone
 	}
 	out := eachRow(qkv, func(int, []float64) []float64 { return make([]float64, s.Heads*s.HeadWidth) })
-	inParallel(s.Heads, func(h int) {
+	parallel.For(s.Heads, func(h int) {
 		q, k, v := s.places(h)
 		var keys, values [][]float64
 		for t := range qkv {
@@ -191,17 +215,4 @@ func eachRow(x [][]float64, change func(row int, values []float64) []float64) []
 		out[row] = change(row, values)
 	}
 	return out
-}
-
-func inParallel(count int, do func(i int)) {
-	var workers sync.WaitGroup
-	cores := runtime.GOMAXPROCS(0)
-	for core := range cores {
-		workers.Go(func() {
-			for i := core * count / cores; i < (core+1)*count/cores; i++ {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }
