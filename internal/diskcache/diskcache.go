@@ -82,10 +82,12 @@ func (f Folder) Read(e Entry) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	f.touch(info)
 	return content, nil
 }
 
-// Write stores an entry, and removes the oldest of its kind if there are too many. After an error the old content remains.
+// Write stores an entry, and removes the least used of its kind if there are too many.
+// After an error the old content remains.
 func (f Folder) Write(e Entry, content []byte) error {
 	switch {
 	case f.IsOff():
@@ -109,6 +111,6 @@ func (f Folder) Write(e Entry, content []byte) error {
 		_ = os.Remove(draft.Name())
 		return err
 	}
-	f.prune(e)
+	f.prune(e.Kind, maxKindEntries, maxKindBytes)
 	return nil
 }

@@ -101,27 +101,34 @@ func TestSizeIsBounded(t *testing.T) {
 	require.ErrorContains(t, err, "too large")
 }
 
-func TestOnlyOldFilesOfTheSameKindAreRemoved(t *testing.T) {
+func TestTheLeastUsedFilesOfAKindAreRemoved(t *testing.T) {
+	const day = 24 * time.Hour
 	f := Locate(t.TempDir())
-	place := func(name string, age time.Duration) string {
-		path := filepath.Join(f.path, name)
-		require.NoError(t, os.WriteFile(path, nil, 0o600))
-		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+	age := func(name string, by time.Duration) {
+		require.NoError(t, os.Chtimes(filepath.Join(f.path, name), time.Time{}, time.Now().Add(-by)))
+	}
+	place := func(name string, by time.Duration) string {
+		require.NoError(t, os.WriteFile(filepath.Join(f.path, name), nil, 0o600))
+		age(name, by)
 		return name
 	}
-	const ancient = 1000 * time.Hour
-	place(entry.fileName()+".1"+draftSuffix, ancient)
-	want := []string{
-		entry.fileName(), place(entry.fileName()+".2"+draftSuffix, time.Minute),
-		place("things-of-mine", ancient), place(Entry{Kind: "stuff"}.fileName(), ancient),
+	place(entry.fileName()+".1"+draftSuffix, day)
+	others := []string{
+		place(entry.fileName()+".2"+draftSuffix, time.Minute), place("things-of-mine", 99*day), place(Entry{Kind: "stuff"}.fileName(), 99*day),
 	}
-	for i := 1; i < 2*maxEntries; i++ {
-		if name := place(Entry{Kind: entry.Kind, Key: strconv.Itoa(i)}.fileName(), time.Duration(i)*time.Hour); i < maxEntries {
-			want = append(want, name)
-		}
+	var entries [4]Entry
+	for i := range entries {
+		entries[i] = Entry{Kind: entry.Kind, Key: strconv.Itoa(i)}
+		require.NoError(t, f.Write(entries[i], make([]byte, 10_000)))
+		age(entries[i].fileName(), time.Duration(2+i)*day)
 	}
-	require.NoError(t, f.Write(entry, nil))
-	require.ElementsMatch(t, want, names(t, f))
+	_, err := f.Read(entries[3])
+	require.NoError(t, err)
+
+	f.prune(entry.Kind, 3, maxKindBytes)
+	require.ElementsMatch(t, append(others, entries[3].fileName(), entries[0].fileName(), entries[1].fileName()), names(t, f))
+	f.prune(entry.Kind, maxKindEntries, 25_000)
+	require.ElementsMatch(t, append(others, entries[3].fileName(), entries[0].fileName()), names(t, f))
 }
 
 func TestReadersSeeWholeFiles(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 // Entry names one file of a Folder.
 type Entry struct {
-	Kind    string // a word in lower case, such as "pipelines"
+	Kind    string // a word in lower case, such as "pipeline"
 	Version int    // of the content's format
 	Key     string // all that the content depends on, such as the device and its driver
 }

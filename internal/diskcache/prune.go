@@ -12,34 +12,47 @@ import (
 )
 
 const (
-	// maxEntries is how many keys of one kind are kept, so that old drivers' files do not pile up.
-	maxEntries = 8
+	// The most that is kept of one kind. A model runs some tens of pipelines, of some tens of kilobytes each.
+	maxKindEntries = 1024
+	maxKindBytes   = 256 << 20
+
+	// touchInterval is how old a file must be for a reader to mark it as used.
+	touchInterval = 24 * time.Hour
 
 	draftSuffix = ".draft"
 	// draftLife is the age at which a draft's process is taken to have died.
 	draftLife = time.Hour
 )
 
-// prune removes old files of the kind that was just written. The folder may hold the user's own, so it matches whole names.
-func (f Folder) prune(written Entry) {
-	ours := regexp.MustCompile(fmt.Sprintf(`^%s-[0-9a-f]{%d}(\.\d+%s)?$`, written.Kind, 2*nameBytes, regexp.QuoteMeta(draftSuffix)))
+// touch moves a file to the end of the line for pruning.
+func (f Folder) touch(file fs.FileInfo) {
+	if now := time.Now(); now.Sub(file.ModTime()) > touchInterval {
+		_ = os.Chtimes(filepath.Join(f.path, file.Name()), now, now)
+	}
+}
+
+// prune keeps the files of a kind that were used last. The folder may hold the user's own, so it matches whole names.
+func (f Folder) prune(kind string, maxEntries int, maxBytes int64) {
+	ours := regexp.MustCompile(fmt.Sprintf(`^%s-[0-9a-f]{%d}(\.\d+%s)?$`, kind, 2*nameBytes, regexp.QuoteMeta(draftSuffix)))
 	files, _ := os.ReadDir(f.path)
-	var others []fs.FileInfo
+	var entries []fs.FileInfo
 	for _, file := range files {
-		if !ours.MatchString(file.Name()) || file.Name() == written.fileName() {
+		if !ours.MatchString(file.Name()) {
 			continue
 		}
 		switch info, err := file.Info(); {
 		case err != nil:
 		case !strings.HasSuffix(file.Name(), draftSuffix):
-			others = append(others, info)
+			entries = append(entries, info)
 		case time.Since(info.ModTime()) > draftLife:
 			f.remove(info)
 		}
 	}
-	slices.SortFunc(others, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range others[min(maxEntries-1, len(others)):] {
-		f.remove(info)
+	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, info := range entries {
+		if maxBytes -= info.Size(); i >= maxEntries || maxBytes < 0 {
+			f.remove(info)
+		}
 	}
 }
 
