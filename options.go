@@ -34,7 +34,8 @@ func WithMemoryBudget(bytes int) Option { return func(s *settings) { s.budget = 
 // "weft" in os.UserCacheDir. A folder that cannot be read or written costs only time.
 func WithCacheDir(dir string) Option { return func(s *settings) { s.cacheDir = dir } }
 
-// WithLogger has weft log which devices it tried and which pipelines it builds. It otherwise prints nothing.
+// WithLogger has weft log which devices it tried, how long that took, and which pipelines it builds.
+// It otherwise prints nothing.
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.log = logger } }
 
 type settings struct {

@@ -12,6 +12,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/cpu"
@@ -19,6 +20,7 @@ import (
 	"github.com/weft/weft/hal/metal"
 	"github.com/weft/weft/hal/vulkan"
 	"github.com/weft/weft/hal/wgpu"
+	"github.com/weft/weft/internal/diskcache"
 	"github.com/weft/weft/internal/errs"
 	"github.com/weft/weft/internal/probe"
 )
@@ -56,12 +58,17 @@ func Open(options ...Option) (*hal.Device, error) {
 }
 
 func (s settings) open() (*hal.Device, error) {
-	var reasons []error
+	var (
+		reasons []error
+		checks  time.Duration
+	)
+	begun := time.Now()
 	for c := range s.candidates() {
 		if !s.wants(c) {
 			continue
 		}
-		opened, notes, err := c.qualify()
+		opened, notes, err := c.qualify(s.cache, &checks)
+		inDrivers := time.Since(begun) - checks
 		if err != nil {
 			s.log.Info("passed over a device", "device", c.String(), "reason", err)
 			if !strings.HasPrefix(err.Error(), c.String()+": ") {
@@ -70,7 +77,7 @@ func (s settings) open() (*hal.Device, error) {
 			reasons = append(reasons, err)
 			continue
 		}
-		s.log.Info("opened a device", "device", c.String(), "notes", notes)
+		s.log.Info("opened a device", "device", c.String(), "notes", notes, "driver", inDrivers, "weft", time.Since(begun)-inDrivers)
 		return hal.NewDevice(c.Info, opened, hal.Config{MemoryBudget: s.budget, Logger: s.log}), nil
 	}
 	if len(reasons) == 0 {
@@ -102,7 +109,7 @@ func (s settings) survey() []Adapter {
 	var adapters []Adapter
 	chosen := false
 	for c := range (settings{backends: s.backends}).candidates() {
-		opened, notes, err := c.qualify()
+		opened, notes, err := c.qualify(s.cache, new(time.Duration))
 		adapter := Adapter{Info: c.Info, Notes: notes, Err: err}
 		if err == nil {
 			adapter.Capabilities, adapter.Chosen = opened.Capabilities(), !chosen && s.wants(c)
@@ -178,7 +185,8 @@ func (s settings) wants(c candidate) bool {
 	return c.Info.Kind != driver.Software || s.backend != ""
 }
 
-func (c candidate) qualify() (driver.Device, []string, error) {
+// qualify opens an adapter, probes it and tests it. It adds the time of the last two to checks.
+func (c candidate) qualify(cache diskcache.Folder, checks *time.Duration) (driver.Device, []string, error) {
 	if c.missing != nil {
 		return nil, nil, c.missing
 	}
@@ -186,7 +194,12 @@ func (c candidate) qualify() (driver.Device, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if cacher, ok := opened.(driver.Cacher); ok {
+		cacher.UseCache(cache)
+	}
+	begun := time.Now()
 	qualified, notes, err := probe.Qualify(context.Background(), c.Info, opened)
+	*checks += time.Since(begun)
 	if err != nil {
 		opened.Close()
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -193,6 +194,8 @@ func TestReasonsAreKept(t *testing.T) {
 	device, err := s.open()
 	require.NoError(t, err)
 	device.Close()
+
+	require.Regexp(t, `opened a device.* driver=[\d.]+.?s weft=[\d.]+.?s`, strings.ReplaceAll(logged.String(), `"`, ""))
 
 	adapters := s.survey()
 	require.Len(t, adapters, 5)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/weft/weft/internal/diskcache"
 	"github.com/weft/weft/internal/shader/ir"
 )
 
@@ -144,6 +145,12 @@ type Mapper interface {
 	// start equals offset modulo 256, and the file may be closed afterwards.
 	// After an error of the kind unsupported, the caller copies instead.
 	MapFile(file *os.File, offset int64, size int) (buffer Buffer, start int, err error)
+}
+
+// Cacher is a Device that can keep its built programs on disk.
+type Cacher interface {
+	// UseCache is called at most once, before any program is built. A folder that fails is never an error.
+	UseCache(diskcache.Folder)
 }
 
 // Timer is a Device with a clock of its own. Others are timed by the wall clock.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/hal/vulkan/internal/vk"
+	"github.com/weft/weft/internal/diskcache"
 )
 
 type device struct {
@@ -15,6 +16,7 @@ type device struct {
 	// Every pipeline has the one layout, with this many bytes of push constants.
 	layout            vk.PipelineLayout
 	pushConstantBytes int
+	cache             diskcache.Folder
 
 	pools [driver.Download + 1]*pool // by use
 

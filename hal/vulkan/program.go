@@ -27,7 +27,7 @@ func (d *device) NewProgram(name string, module *ir.Module) (driver.Program, err
 		return nil, fmt.Errorf("vulkan: building %s: %w", name, err)
 	}
 	options.Code, options.Layout = binary.Words, d.layout
-	pipeline, err := d.raw.CreatePipeline(options)
+	pipeline, err := d.createPipeline(options)
 	if err != nil {
 		return nil, failure("building "+name, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/bits"
 	"reflect"
+	"slices"
+	"sync"
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/hal/driver"
@@ -25,20 +27,27 @@ const maxElements = 256
 func findLayouts(ctx context.Context, info driver.Info, opened driver.Device, caps *driver.Capabilities) (notes []string) {
 	device := borrow(info, opened, *caps)
 	defer device.Close()
-	var shapes []driver.MatrixShape
-	for _, shape := range caps.Matrices {
+	// The probes run side by side, because their time goes into building pipelines.
+	probed, failures := slices.Clone(caps.Matrices), make([]error, len(caps.Matrices))
+	var running sync.WaitGroup
+	for i, shape := range caps.Matrices {
 		if probeable(shape, caps.SubgroupSize) {
 			program := Program(shape, caps.SubgroupSize)
 			if caps.MSL {
 				program = metalProgram(false)
 			}
-			var err error
-			if shape, err = withLayouts(ctx, device, program, shape); err != nil {
-				notes = append(notes, fmt.Sprintf("matrix shape %d×%d×%d: not used, after its probe failed: %v", shape.M, shape.N, shape.K, err))
-				continue
-			}
+			running.Go(func() { probed[i], failures[i] = withLayouts(ctx, device, program, shape) })
 		}
-		shapes = append(shapes, shape)
+	}
+	running.Wait()
+
+	var shapes []driver.MatrixShape
+	for i, shape := range probed {
+		if err := failures[i]; err != nil {
+			notes = append(notes, fmt.Sprintf("matrix shape %d×%d×%d: not used, after its probe failed: %v", shape.M, shape.N, shape.K, err))
+		} else {
+			shapes = append(shapes, shape)
+		}
 	}
 	caps.Matrices = shapes
 	if caps.MSL && caps.BF16 && len(shapes) > 0 {

@@ -34,6 +34,7 @@ const (
 	structureTypeQueryPoolCreateInfo                               = 11
 	structureTypeBufferCreateInfo                                  = 12
 	structureTypeShaderModuleCreateInfo                            = 16
+	structureTypePipelineCacheCreateInfo                           = 17
 	structureTypePipelineShaderStageCreateInfo                     = 18
 	structureTypeComputePipelineCreateInfo                         = 29
 	structureTypePipelineLayoutCreateInfo                          = 30

@@ -37,6 +37,7 @@ type Device struct {
 		CreateCommandPool,
 		CreateComputePipelines,
 		CreateFence,
+		CreatePipelineCache,
 		CreatePipelineLayout,
 		CreateQueryPool,
 		CreateSemaphore,
@@ -46,6 +47,7 @@ type Device struct {
 		DestroyDevice,
 		DestroyFence,
 		DestroyPipeline,
+		DestroyPipelineCache,
 		DestroyPipelineLayout,
 		DestroyQueryPool,
 		DestroySemaphore,
@@ -56,6 +58,7 @@ type Device struct {
 		GetBufferMemoryRequirements,
 		GetDeviceQueue,
 		GetFenceStatus,
+		GetPipelineCacheData,
 		GetQueryPoolResults,
 		InvalidateMappedMemoryRanges,
 		MapMemory,
@@ -217,6 +220,7 @@ func (d *Device) DestroyPipelineLayout(layout PipelineLayout) {
 type PipelineOptions struct {
 	Code          []uint32 // SPIR-V whose entry point is "main"
 	Layout        PipelineLayout
+	Cache         PipelineCache // 0 for none
 	FullSubgroups bool
 	SubgroupSize  int // 0 for the device's default
 }
@@ -252,7 +256,8 @@ func (d *Device) CreatePipeline(options PipelineOptions) (Pipeline, error) {
 		info.stage.extend(&size.header, structureTypePipelineShaderStageRequiredSubgroupSizeCreateInfo)
 	}
 	var pipeline Pipeline
-	err = check(call(d.functions.CreateComputePipelines, d.handle, 0, 1, uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&pipeline))))
+	err = check(call(d.functions.CreateComputePipelines, d.handle, uintptr(options.Cache), 1,
+		uintptr(unsafe.Pointer(&info)), 0, uintptr(unsafe.Pointer(&pipeline))))
 	return pipeline, err
 }
 

@@ -83,6 +83,13 @@ type pushConstantRange struct {
 	size       uint32
 }
 
+type pipelineCacheCreateInfo struct {
+	header
+	_               uint32
+	initialDataSize uintptr
+	pInitialData    *byte
+}
+
 type pipelineLayoutCreateInfo struct {
 	header
 	_                      [2]uint64

@@ -17,15 +17,16 @@ func (h *header) extend(next *header, structureType uint32) {
 
 // PhysicalDeviceProperties is VkPhysicalDeviceProperties.
 type PhysicalDeviceProperties struct {
-	_             structs.HostLayout
-	APIVersion    uint32
-	DriverVersion uint32
-	_             [2]uint32
-	DeviceType    uint32
-	DeviceName    [256]byte
-	_             [16]byte
-	Limits        PhysicalDeviceLimits
-	_             [5]uint32
+	_                 structs.HostLayout
+	APIVersion        uint32
+	DriverVersion     uint32
+	VendorID          uint32
+	DeviceID          uint32
+	DeviceType        uint32
+	DeviceName        [256]byte
+	PipelineCacheUUID [16]byte
+	Limits            PhysicalDeviceLimits
+	_                 [5]uint32
 }
 
 // PhysicalDeviceLimits is VkPhysicalDeviceLimits.
