@@ -1,12 +1,45 @@
 package kernels
 
+import "fmt"
+
 // vectorTiles configures matmul/vector.wgsl.
 type vectorTiles struct{ lanes, slices, rows, depth, tokens int }
 
-// vectorTiles spreads a small matrix over as many threads as it has blocks, since its
-// time is latency. Once that fills the device, each thread takes more rows and shares its loads of x among them.
+func (t vectorTiles) String() string {
+	return fmt.Sprintf("lanes=%d slices=%d rows=%d depth=%d tokens=%d", t.lanes, t.slices, t.rows, t.depth, t.tokens)
+}
+
+// workgroupBytes returns the memory in which the slices' sums meet.
+func (t vectorTiles) workgroupBytes() int { return 4 * t.tokens * t.rows * t.lanes * (t.slices + 1) }
+
 func (o *op) vectorTiles(p product) vectorTiles {
-	const threadsPerCore, minSlices, blocksInFlight = 1024, 16, 8
+	usual := o.fillingVectorTiles(p)
+	return tuned(o, "matmul/vector", p, usual, func() []vectorTiles { return o.vectorCandidates(p, usual.tokens) })
+}
+
+// blocksInFlight is the most that a thread of matmul/vector.wgsl loads in one round.
+const blocksInFlight = 8
+
+func (o *op) vectorCandidates(p product, tokens int) (all []vectorTiles) {
+	blocks := p.w.rowBlocks()
+	for threads := o.maxThreads(); threads >= min(128, o.maxThreads()); threads /= 2 {
+		for slices := min(ceilPower(blocks), 128, threads); slices >= min(ceilPower(blocks), 16); slices /= 2 {
+			for _, rows := range []int{1, 2, 4} {
+				t := vectorTiles{lanes: threads / slices, slices: slices, rows: rows, tokens: tokens}
+				t.depth = largestDivisor(ceilDiv(blocks, slices), max(1, blocksInFlight/rows/tokens))
+				if t.workgroupBytes() <= o.caps.Limits.WorkgroupBytes {
+					all = append(all, t)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// fillingVectorTiles spreads a small matrix over as many threads as it has blocks, since its
+// time is latency. Once that fills the device, each thread takes more rows and shares its loads of x among them.
+func (o *op) fillingVectorTiles(p product) vectorTiles {
+	const threadsPerCore, minSlices = 1024, 16
 	blocks, threads := p.w.rowBlocks(), o.maxThreads()
 	maxSlices, maxRows, blocksPerSlice := 64, 4, 4
 	if p.w.Format.Bits() == 8 {
@@ -47,14 +80,27 @@ func largestDivisor(n, limit int) int {
 // portableTiles configures matmul/portable.wgsl.
 type portableTiles struct{ side, span int }
 
-func (o *op) portableTiles(p product) portableTiles {
+func (t portableTiles) String() string { return fmt.Sprintf("side=%d span=%d", t.side, t.span) }
+
+// portableTiles returns the largest tiles that still fill the device.
+func (o *op) portableTiles(p product) (usual portableTiles) {
+	candidates := o.portableCandidates()
+	for _, usual = range candidates {
+		if ceilDiv(p.tokens(), usual.side)*ceilDiv(p.w.Rows, usual.side) >= o.cores() && p.tokens() > usual.side/2 {
+			break
+		}
+	}
+	return tuned(o, "matmul/portable", p, usual, func() []portableTiles { return candidates })
+}
+
+// portableCandidates returns the tiles that the device takes, the largest first. Every device takes the last.
+func (o *op) portableCandidates() (all []portableTiles) {
 	const bytesPerLine = 2 * 32 * 4
 	for _, t := range []portableTiles{{128, 8}, {64, 4}} {
 		threads := (t.side / t.span) * (t.side / t.span)
-		fits := t.side*bytesPerLine <= o.caps.Limits.WorkgroupBytes && threads <= o.maxThreads()
-		if fits && ceilDiv(p.tokens(), t.side)*ceilDiv(p.w.Rows, t.side) >= o.cores() && p.tokens() > t.side/2 {
-			return t
+		if t.side*bytesPerLine <= o.caps.Limits.WorkgroupBytes && threads <= o.maxThreads() {
+			all = append(all, t)
 		}
 	}
-	return portableTiles{32, 4}
+	return append(all, portableTiles{32, 4})
 }
