@@ -1,29 +1,33 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/cases"
 )
 
-func newBenchCommand(choice *deviceChoice, all suite, method cases.Method) *cobra.Command {
+// newBenchCommand times the usual cases, unless it is given names.
+func newBenchCommand(choice *deviceChoice, usual, onRequest suite, method cases.Method) *cobra.Command {
 	var asJSON bool
+	all := slices.Concat(usual, onRequest)
 	command := &cobra.Command{
 		Use:   "bench [NAME...]",
 		Short: "Time kernels, chains and models at full size",
-		Long: "Time kernels, chains and models on random data, and check their output against float64.\n" +
-			"A NAME is one of these cases, or else the start of several:\n\n  " + strings.Join(all.names(), "\n  "),
+		Long: "Time kernels, chains and models on random data, check their output against float64,\n" +
+			"and show their share of the device's measured ceiling.\n" +
+			"A NAME is one of these cases, or else the start of several:\n\n  " + strings.Join(usual.names(), "\n  ") +
+			"\n\nThese are ten times as long, and run only when they are named:\n\n  " + strings.Join(onRequest.names(), "\n  "),
 		ValidArgs: all.names(),
-		RunE: func(command *cobra.Command, names []string) error {
-			picked, err := all.pick(names)
-			if err != nil {
-				return err
+		RunE: func(command *cobra.Command, names []string) (err error) {
+			ctx, picked := command.Context(), usual
+			if len(names) > 0 {
+				if picked, err = all.pick(names); err != nil {
+					return err
+				}
 			}
 			device, err := choice.open()
 			if err != nil {
@@ -31,13 +35,21 @@ func newBenchCommand(choice *deviceChoice, all suite, method cases.Method) *cobr
 			}
 			defer device.Close()
 
+			ceilings, err := cases.MeasureCeilings(ctx, device, method)
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err != nil {
+				fmt.Fprintf(command.ErrOrStderr(), "no ceilings: %s\n", oneLine(err))
+			}
+
 			var report func(outcome) error
 			if asJSON {
-				report = benchLines(command.OutOrStdout(), device.Info())
+				report = benchLines(command.OutOrStdout(), device.Info(), ceilings)
 			} else {
-				report = benchTable(command.OutOrStdout(), device.Info(), picked.nameWidth())
+				report = benchTable(command.OutOrStdout(), device.Info(), ceilings, picked.nameWidth())
 			}
-			return picked.run(command.Context(), device, method, func(o outcome) error {
+			return picked.run(ctx, device, method, func(o outcome) error {
 				if o.err != nil {
 					_, err := fmt.Fprintf(command.ErrOrStderr(), "%s failed: %s\n", o.name, oneLine(o.err))
 					return err
@@ -48,33 +60,4 @@ func newBenchCommand(choice *deviceChoice, all suite, method cases.Method) *cobr
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON for each case")
 	return command
-}
-
-// benchTable prints the head of a table, and returns what prints a row.
-func benchTable(w io.Writer, info hal.Info, nameWidth int) func(outcome) error {
-	fmt.Fprintf(w, "device: %v\n\n%-*s  %12s  %7s  %9s\n", info, nameWidth, "case", "µs", "error", "tokens/s")
-	return func(o outcome) error {
-		row := fmt.Sprintf("%-*s  %12.1f  %7.1e", nameWidth, o.name, o.microseconds(), o.Error)
-		if speed := o.tokensPerSecond(); speed > 0 {
-			row += fmt.Sprintf("  %9.1f", speed)
-		}
-		_, err := fmt.Fprintln(w, row)
-		return err
-	}
-}
-
-// benchLine is one line of --json.
-type benchLine struct {
-	Name         string  `json:"name"`
-	Backend      string  `json:"backend"`
-	Microseconds float64 `json:"us"`
-	Device       string  `json:"device"`
-	Error        float64 `json:"error"`
-}
-
-func benchLines(w io.Writer, info hal.Info) func(outcome) error {
-	encoder := json.NewEncoder(w)
-	return func(o outcome) error {
-		return encoder.Encode(benchLine{Name: o.name, Backend: info.Backend, Microseconds: o.microseconds(), Device: info.Name, Error: o.Error})
-	}
 }

@@ -75,7 +75,7 @@ func newRootCommand() *cobra.Command {
 	flags.Var(&choice.budget, "budget", "use at most this `size` of the device's memory, such as 512MiB (default all of it)")
 	root.AddCommand(
 		newApplyCommand(&choice),
-		newBenchCommand(&choice, cases.BenchmarkTrials, cases.Benchmark),
+		newBenchCommand(&choice, cases.BenchmarkTrials, cases.LongTrials, cases.Benchmark),
 		newChatCommand(&choice),
 		newCheckCommand(&choice),
 		newDevicesCommand(&choice),

@@ -32,11 +32,8 @@ func (s suite) nameWidth() int {
 }
 
 // pick returns the trials that the words name, in the suite's order. A word
-// that is no trial's whole name is a prefix. No words pick every trial.
+// that is no trial's whole name is a prefix.
 func (s suite) pick(words []string) (suite, error) {
-	if len(words) == 0 {
-		return s, nil
-	}
 	names, wanted := s.names(), map[string]bool{}
 	for _, word := range words {
 		matches := []string{word}
@@ -63,7 +60,9 @@ type outcome struct {
 // tokensPerSecond returns the speed of a model, and 0 for anything else.
 func (o outcome) tokensPerSecond() float64 { return rate(o.Tokens, o.Time) }
 
-func (o outcome) microseconds() float64 { return float64(o.Time) / float64(time.Microsecond) }
+func (o outcome) microseconds() float64 { return microseconds(o.Time) }
+
+func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
 func rate(tokens int, took time.Duration) float64 {
 	return float64(tokens) / max(took, time.Nanosecond).Seconds()

@@ -37,7 +37,7 @@ var firstFails = suite{
 func TestBenchPrintsJSONForTheCasesThatPass(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		var stdout, stderr strings.Builder
-		command := newBenchCommand(&deviceChoice{backend: device.Info().Backend}, firstFails, quickly)
+		command := newBenchCommand(&deviceChoice{backend: device.Info().Backend}, firstFails, suite{{Name: "not_asked_for"}}, quickly)
 		command.SilenceErrors, command.SilenceUsage = true, true
 		command.SetArgs([]string{"--json"})
 		command.SetOut(&stdout)
@@ -52,29 +52,44 @@ func TestBenchPrintsJSONForTheCasesThatPass(t *testing.T) {
 		assert.Equal(t, device.Info().Name, line["device"])
 		assert.Positive(t, line["us"])
 		assert.Less(t, line["error"], 1e-5)
+		assert.EqualValues(t, 2*4*64*256, line["bytes"])
+		assert.Equal(t, "memory", line["limit"])
+		assert.InEpsilon(t, 1e6*line["bytes"].(float64)/line["ceiling_bytes_per_s"].(float64), line["floor_us"], 1e-2)
+		assert.InEpsilon(t, line["floor_us"].(float64)/line["us"].(float64), line["share"], 1e-9)
+		caps := device.Capabilities()
+		assert.Equal(t, caps.WGSL, line["ceiling_f32_per_s"] != nil)
+		assert.Equal(t, len(caps.Matrices) > 0, line["ceiling_matrix_per_s"] != nil)
 	})
 }
 
-func TestBenchTableGivesTheSpeedOfModels(t *testing.T) {
-	var table strings.Builder
-	report := benchTable(&table, hal.Info{Name: "card", Backend: "vulkan"}, 6)
-	for i, name := range []string{"kernel", "prompt", "decode"} {
-		result := cases.Result{Time: 4 * time.Millisecond, Error: 2e-4, Tokens: []int{0, 512, 1}[i]}
-		require.NoError(t, report(outcome{name: name, Result: result}))
+func TestBenchTable(t *testing.T) {
+	table := func(ceilings cases.Ceilings) string {
+		var text strings.Builder
+		report := benchTable(&text, hal.Info{Name: "card", Backend: "vulkan"}, ceilings, 6)
+		for _, o := range []outcome{
+			{name: "scan", Result: cases.Result{Work: cases.Work{Bytes: 1e9, Operations: 2e10}}},
+			{name: "prompt", Result: cases.Result{Work: cases.Work{Bytes: 1e9, Operations: 3e11, OnMatrixUnits: true}, Tokens: 512}},
+			{name: "decode", Result: cases.Result{Work: cases.Work{Bytes: 1e9, Operations: 4e9, OnMatrixUnits: true}, Tokens: 1}},
+		} {
+			o.Time, o.Error = 4*time.Millisecond, 2e-4
+			require.NoError(t, report(o))
+		}
+		return text.String()
 	}
 	assert.Equal(t, `device: card (vulkan)
+ceilings: memory 1000 GB/s, f32 10 TFLOP/s, matrix 100 TFLOP/s
 
-case              µs    error   tokens/s
-kernel        4000.0  2.0e-04
-prompt        4000.0  2.0e-04   128000.0
-decode        4000.0  2.0e-04      250.0
-`, table.String())
+case            µs       floor  share  ceiling    error   tokens/s
+scan        4000.0      2000.0   50 %  f32      2.0e-04
+prompt      4000.0      3000.0   75 %  matrix   2.0e-04   128000.0
+decode      4000.0      1000.0   25 %  memory   2.0e-04      250.0
+`, table(cases.Ceilings{Bytes: 1e12, F32: 1e13, Matrix: 1e14}))
+	assert.Regexp(t, `ceilings: unknown\n\n.*\nscan +4000.0 +2.0e-04\n`, table(cases.Ceilings{}))
 }
 
 func TestPickTakesAWholeNameBeforeAPrefix(t *testing.T) {
 	all := suite{{Name: "m1"}, {Name: "m128"}, {Name: "norm"}}
 	for words, want := range map[string][]string{
-		"":          {"m1", "m128", "norm"},
 		"m1":        {"m1"},
 		"m":         {"m1", "m128"},
 		"norm m m1": {"m1", "m128", "norm"},

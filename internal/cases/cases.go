@@ -33,6 +33,10 @@ type Result struct {
 	Time time.Duration
 	// Blocks counts those of a chain or a model, and Tokens those that a model takes in the Time.
 	Blocks, Tokens int
+	// Work is what has to be done in the Time.
+	Work Work
+	// Scratch is the bytes of device memory that a timed kernel takes besides its tensors.
+	Scratch int
 }
 
 func (r Result) check(what string) error {
@@ -65,6 +69,15 @@ func Programs(device *hal.Device, problem Problem) ([]hal.Program, error) {
 	return cmd.Programs(), cmd.Err()
 }
 
+// Scratch returns the bytes that a problem would take besides its tensors, without making its data.
+func Scratch(device *hal.Device, problem Problem) (int, error) {
+	r := newRig(context.Background(), device)
+	defer r.close()
+	r.dry = true
+	bytes := r.scratch(problem.build(r))
+	return bytes, r.err
+}
+
 // Method says how Time measures.
 type Method struct {
 	// RotatedBytes is the least that the copies of the inputs add up to, so that they do not stay in a cache.
@@ -87,6 +100,7 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 	r := newRig(ctx, device)
 	defer r.close()
 	copies := []func(*hal.Commands){problem.build(r)}
+	work, scratch := r.work(problem), r.scratch(copies[0])
 	for r.err == nil && r.inputBytes < method.RotatedBytes {
 		r.startCopy()
 		copies = append(copies, problem.build(r))
@@ -113,7 +127,7 @@ func Time(ctx context.Context, device *hal.Device, problem Problem, method Metho
 		}
 	}
 	total, err := method.median(byTheClock(ctx, batch.Run))
-	result.Time = total / time.Duration(rounds*len(copies))
+	result.Time, result.Work, result.Scratch = total/time.Duration(rounds*len(copies)), work, scratch
 	return result, err
 }
 

@@ -46,7 +46,7 @@ func (c Chain) measure(ctx context.Context, timer *Timer) (Result, error) {
 		report, err := blocks.Run(ctx, got, input)
 		return report.Compute, err
 	})
-	result.Time = total / time.Duration(result.Blocks)
+	result.Time, result.Work = total/time.Duration(result.Blocks), c.work()
 	return result, err
 }
 

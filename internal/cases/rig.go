@@ -60,6 +60,13 @@ func (r *rig) commands(recorders ...func(*hal.Commands)) *hal.Commands {
 	return cmd
 }
 
+// scratch returns the device memory that some work takes besides its tensors.
+func (r *rig) scratch(record func(*hal.Commands)) int {
+	bytes, err := r.device.MeasureScratch(record)
+	r.err = cmp.Or(r.err, err)
+	return bytes
+}
+
 func (r *rig) run(cmd *hal.Commands) error {
 	if r.err != nil {
 		return r.err
