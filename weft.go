@@ -49,6 +49,7 @@ func backends() []backend {
 // It prefers a discrete GPU to an integrated one, then a native backend to
 // wgpu, and falls back to the CPU. A software GPU is slower than that, and is
 // opened only if its backend or its name is asked for. Device.Info tells which was chosen.
+// If [Tune] has saved a profile for the device, its kernels use it.
 func Open(options ...Option) (*hal.Device, error) {
 	s, err := newSettings(backends(), options)
 	if err != nil {
@@ -58,6 +59,18 @@ func Open(options ...Option) (*hal.Device, error) {
 }
 
 func (s settings) open() (*hal.Device, error) {
+	info, opened, err := s.choose()
+	if err != nil {
+		return nil, err
+	}
+	opened, _, _ = s.withProfile(info, opened)
+	return hal.NewDevice(info, opened, s.config()), nil
+}
+
+func (s settings) config() hal.Config { return hal.Config{MemoryBudget: s.budget, Logger: s.log} }
+
+// choose opens the best adapter that is wanted and passes its self-test.
+func (s settings) choose() (driver.Info, driver.Device, error) {
 	var (
 		reasons []error
 		checks  time.Duration
@@ -78,19 +91,20 @@ func (s settings) open() (*hal.Device, error) {
 			continue
 		}
 		s.log.Info("opened a device", "device", c.String(), "notes", notes, "driver", inDrivers, "weft", time.Since(begun)-inDrivers)
-		return hal.NewDevice(c.Info, opened, hal.Config{MemoryBudget: s.budget, Logger: s.log}), nil
+		return c.Info, opened, nil
 	}
 	if len(reasons) == 0 {
-		return nil, errs.Unsupported("no device matches %s; `weft devices` lists them", s.request())
+		return driver.Info{}, nil, errs.Unsupported("no device matches %s; `weft devices` lists them", s.request())
 	}
-	return nil, errs.Unsupported("no usable device matches %s: %w", s.request(), errors.Join(reasons...))
+	return driver.Info{}, nil, errs.Unsupported("no usable device matches %s: %w", s.request(), errors.Join(reasons...))
 }
 
 // Adapter is a device that Open considers, or a backend that has none.
 type Adapter struct {
 	Info         hal.Info
 	Capabilities hal.Capabilities // as probed, and without the features that failed
-	Notes        []string         // why features are not used
+	Notes        []string         // why features, or the profile, are not used
+	Profile      string           // the file of the profile from Tune that is in use, or ""
 	Err          error            // why the adapter, or the whole backend, cannot be used
 	Chosen       bool             // Open would return this one
 }
@@ -112,6 +126,9 @@ func (s settings) survey() []Adapter {
 		opened, notes, err := c.qualify(s.cache, new(time.Duration))
 		adapter := Adapter{Info: c.Info, Notes: notes, Err: err}
 		if err == nil {
+			var ignored []string
+			opened, adapter.Profile, ignored = s.withProfile(c.Info, opened)
+			adapter.Notes = append(notes, ignored...)
 			adapter.Capabilities, adapter.Chosen = opened.Capabilities(), !chosen && s.wants(c)
 			chosen = chosen || adapter.Chosen
 			opened.Close()

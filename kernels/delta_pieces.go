@@ -85,12 +85,10 @@ func (d delta) cutHeads() (first, second delta) {
 }
 
 func (o *op) deltaSteps(d delta) {
-	const usualThreads, largestTeam = 64, 16
-	threads := min(usualThreads, o.maxThreads())
-	team := min(ceilPower(ceilDiv(d.keyWidth, quad)), largestTeam, threads)
+	t := o.stepTiles(d)
 	o.cmd.Dispatch(d.bind(quad, hal.Dispatch{
-		Program: bothForms("delta/step.wgsl", o.teamConstants(threads, team, named{}), d.onHost),
-		Grid:    []int{ceilDiv(d.width()/quad, threads/team), d.heads(), d.sequences()},
+		Program: bothForms("delta/step.wgsl", o.teamConstants(t.threads, t.team, named{}), d.onHost),
+		Grid:    []int{ceilDiv(d.width()/quad, t.threads/t.team), d.heads(), d.sequences()},
 	}))
 }
 

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/weft/weft/hal"
@@ -15,6 +16,8 @@ type deltaTiles struct {
 	keys      int       // the key width, padded
 	columns   int       // of the state, for one workgroup
 }
+
+func (t deltaTiles) String() string { return fmt.Sprintf("columns=%d", t.columns) }
 
 const (
 	// deltaChunk is in tokens. With 32 an H100 walks a fifth faster, but takes three times as long to prepare.
@@ -42,31 +45,76 @@ func (t deltaTiles) scratchBytes(d delta) int {
 	return d.sequences() * roundUp(d.tokens(), deltaChunk) * (operands*t.operand.Size() + 2*d.heads()*hal.F32.Size())
 }
 
+// deltaTiles returns the zero tiles for work that goes token by token.
 func (o *op) deltaTiles(d delta) deltaTiles {
-	if !d.Precise && d.tokens() > deltaStepTokens {
-		if t, ok := o.matrixDeltaTiles(d); ok && o.accepts(t.walk(d).Program) {
+	if o.caps.Go || d.tokens() <= deltaStepTokens {
+		return deltaTiles{}
+	}
+	const usualSubgroups, usualQuads = 4, 4
+	if usual, ok := o.matrixDeltaTiles(d, usualSubgroups); ok && !d.Precise {
+		t := tuned(o, "delta/matrix", d, usual, func() []deltaTiles { return deltaCandidates(d, o.matrixDeltaTiles) })
+		if o.accepts(t.walk(d).Program) {
 			return t
 		}
 	}
-	t := deltaTiles{path: "delta/portable.wgsl", operand: hal.F32, unit: quad, keys: roundUp(d.keyWidth, prepareTeam*quad)}
-	for t.columns = 4 * quad; t.columns > quad && 4*t.columns*(t.keys+2*deltaChunk) > o.caps.Limits.WorkgroupBytes; {
-		t.columns /= 2
+	for quads := usualQuads; ; quads /= 2 {
+		if usual, fits := o.portableDeltaTiles(d, quads); fits || quads == 1 {
+			return tuned(o, "delta/portable", d, usual, func() []deltaTiles { return deltaCandidates(d, o.portableDeltaTiles) })
+		}
 	}
-	t.constants = named{"QUADS": t.columns / quad}
-	return t
 }
 
-func (o *op) matrixDeltaTiles(d delta) (deltaTiles, bool) {
-	const subgroups, maxStateFloats = 4, 128 // the floats are a lane's
-	unit, ok := chainingUnit(o.caps, func(int) bool { return true })
-	keys := roundUp(d.keyWidth, prepareTeam*quad)
-	if !ok || unit.m*keys > maxStateFloats*unit.subgroup || subgroups*unit.subgroup > o.maxThreads() {
-		return deltaTiles{}, false
+// deltaCandidates returns the tiles of each size that fit the device, and are not half empty.
+func deltaCandidates(d delta, sized func(delta, int) (deltaTiles, bool)) (all []deltaTiles) {
+	for _, size := range []int{1, 2, 4, 8, 16} {
+		if t, fits := sized(d, size); fits && t.columns < 2*d.width() {
+			all = append(all, t)
+		}
 	}
-	t := deltaTiles{
+	return all
+}
+
+func (d delta) paddedKeys() int { return roundUp(d.keyWidth, prepareTeam*quad) }
+
+func (o *op) portableDeltaTiles(d delta, quads int) (t deltaTiles, fits bool) {
+	t = deltaTiles{
+		path: "delta/portable.wgsl", operand: hal.F32, unit: quad, keys: d.paddedKeys(), columns: quads * quad,
+		constants: named{"QUADS": quads},
+	}
+	return t, 4*t.columns*(t.keys+2*deltaChunk) <= o.caps.Limits.WorkgroupBytes && deltaChunk*quads <= o.maxThreads()
+}
+
+func (o *op) matrixDeltaTiles(d delta, subgroups int) (t deltaTiles, fits bool) {
+	const maxStateFloats = 128 // a lane's
+	unit, ok := chainingUnit(o.caps, func(int) bool { return true })
+	keys, threads := d.paddedKeys(), subgroups*unit.subgroup
+	// A thread loads the gate of each token of a chunk.
+	if !ok || unit.m*keys > maxStateFloats*unit.subgroup || threads > o.maxThreads() || threads < deltaChunk {
+		return t, false
+	}
+	t = deltaTiles{
 		path: "delta/matrix.wgsl", operand: hal.F16, unit: 1, keys: keys, columns: subgroups * unit.m,
 		constants: unit.constants(subgroups, named{"CHUNK_FRAGMENTS": deltaChunk / unit.n, "LEFT_LIKE_RESULT": unit.leftLikeResult()}),
 	}
 	bytes := 4*deltaChunk*(keys+deltaChunk+2*octet+2) + unit.exchangeBytes(subgroups) + unit.leftExchangeBytes(subgroups)
 	return t, bytes <= o.caps.Limits.WorkgroupBytes
+}
+
+// stepTiles configures delta/step.wgsl.
+type stepTiles struct{ threads, team int }
+
+func (t stepTiles) String() string { return fmt.Sprintf("threads=%d team=%d", t.threads, t.team) }
+
+func (o *op) stepTiles(d delta) stepTiles {
+	const usualThreads, usualTeam, maxHeldQuads = 64, 16, 4
+	keyQuads := ceilPower(ceilDiv(d.keyWidth, quad))
+	threads := min(usualThreads, o.maxThreads())
+	return tuned(o, "delta/step", d, stepTiles{threads, min(keyQuads, usualTeam, threads)}, func() (all []stepTiles) {
+		for threads := o.maxThreads(); threads >= usualThreads/2; threads /= 2 {
+			for team := min(keyQuads, threads); team*maxHeldQuads >= keyQuads; team /= 2 {
+				all = append(all, stepTiles{threads, team})
+			}
+		}
+		return all
+	})
 }

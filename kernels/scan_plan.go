@@ -50,8 +50,7 @@ func (o *op) planScan(s scan) scanPlan {
 		p.segmentTokens = maxSegmentTokens
 		return p
 	}
-	const workgroupsPerCore = 2
-	wanted := workgroupsPerCore * o.cores() / (s.heads() * p.rowTiles(s) * p.columnTiles(s))
+	wanted := p.perCore * o.cores() / (s.heads() * p.rowTiles(s) * p.columnTiles(s))
 	even := ceilDiv(min(s.batch()*s.tokens(), p.tokens), max(1, min(wanted, p.segments)))
 	p.segmentTokens = min(max(roundUp(even, octet), leastSegmentTokens), maxSegmentTokens)
 	return p

@@ -10,6 +10,7 @@ import (
 type shaped interface{ tileShape() tiles.Shape }
 
 // tuned returns the usual tiles, unless the device's profile names one of the candidates.
+// The kernel is the path of the shader that the tiles configure, without its extension.
 //
 // Every candidate must be right for this device and this very problem: a profile can only
 // select among them. String must tell them apart. They are not listed on a device without a profile.
@@ -50,14 +51,14 @@ func (a attention) tileShape() tiles.Shape {
 
 func (d delta) tileShape() tiles.Shape {
 	return tiles.Delta{
-		Sequences: d.sequences(), Tokens: d.tokens(), Heads: d.heads(), KeyHeads: d.keyHeads(),
-		KeyWidth: d.keyWidth, Width: d.width(), Precise: d.Precise,
+		Sequences: d.sequences(), Tokens: d.tokens(), Heads: d.heads(),
+		KeyWidth: d.keyWidth, Width: d.width(),
 	}
 }
 
 func (s scan) tileShape() tiles.Shape {
 	return tiles.Scan{
 		Tokens: s.batch() * s.tokens(), Heads: s.heads(),
-		P: s.headWidth(), N: s.stateWidth(), Angles: s.angles(), Rank: s.rank(), Precise: s.Precise || s.Serial,
+		P: s.headWidth(), N: s.stateWidth(), Rank: s.rank(),
 	}
 }

@@ -79,6 +79,7 @@ func printAdapter(w io.Writer, adapter weft.Adapter, standing string) {
 	}
 	printCapabilities(w, adapter.Capabilities)
 	if adapter.Capabilities.WGSL {
+		printField(w, "tuning", cmp.Or(adapter.Profile, "no profile; `weft tune` makes one"))
 		printVariants(w, adapter.Capabilities)
 	}
 }

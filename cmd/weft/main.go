@@ -1,4 +1,4 @@
-// Command weft lists, checks and times a machine's devices, inspects and runs
+// Command weft lists, checks, times and tunes a machine's devices, inspects and runs
 // models, and applies a kernel or a chain to the tensors of a file. docs/command.md is its manual.
 package main
 
@@ -83,6 +83,7 @@ func newRootCommand() *cobra.Command {
 		newGenerateCommand(&choice),
 		newInspectCommand(),
 		newPerplexityCommand(&choice),
+		newTuneCommand(&choice),
 	)
 	return root
 }

@@ -62,10 +62,8 @@ func (s Attention) String() string {
 
 // Delta is the shape of a gated delta rule.
 type Delta struct {
-	Sequences, Tokens int
-	Heads, KeyHeads   int
-	KeyWidth, Width   int
-	Precise           bool
+	Sequences, Tokens, Heads int
+	KeyWidth, Width          int
 }
 
 // Kind returns the size of a head's state.
@@ -80,9 +78,8 @@ func (s Delta) String() string {
 
 // Scan is the shape of a MIMO scan.
 type Scan struct {
-	Tokens, Heads      int // the tokens are those of all sequences
-	P, N, Angles, Rank int
-	Precise            bool
+	Tokens, Heads int // the tokens are those of all sequences
+	P, N, Rank    int
 }
 
 // Kind returns the size of a head's state, and the rank.

@@ -1,0 +1,63 @@
+package tuning
+
+import (
+	"slices"
+	"time"
+)
+
+// stopwatch times work by the wall clock, on a device that it keeps warm.
+type stopwatch struct {
+	warmUp time.Duration
+	busy   time.Time // when it last ran anything
+}
+
+// coolingTime is the pause after which a GPU may have lowered its clock.
+const coolingTime = 500 * time.Millisecond
+
+// series is the times of one piece of work, turn by turn.
+type series []time.Duration
+
+// interleave runs each piece of work once in every turn, so that a drifting clock and other users of the device
+// hit them all alike. The first piece warms the device up. Every other turn goes backwards.
+func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, error) {
+	if begun := time.Now(); begun.Sub(w.busy) > coolingTime {
+		for time.Since(begun) < w.warmUp {
+			if err := pieces[0](); err != nil {
+				return nil, err
+			}
+		}
+	}
+	all := make([]series, len(pieces))
+	for turn := range turns {
+		for i := range pieces {
+			if turn%2 == 1 {
+				i = len(pieces) - 1 - i
+			}
+			begun := time.Now()
+			if err := pieces[i](); err != nil {
+				return nil, err
+			}
+			all[i] = append(all[i], max(time.Since(begun), 1))
+		}
+	}
+	w.busy = time.Now()
+	return all, nil
+}
+
+func (s series) median() time.Duration { return slices.Sorted(slices.Values(s))[len(s)/2] }
+
+// margin is the most of the default's time that a candidate may take and still replace it.
+const margin = 0.95
+
+// clearlyBeats reports whether s has the margin in its median and in its best time, and is ahead in nearly every turn.
+func (s series) clearlyBeats(other series) bool {
+	lost := 0
+	for turn := range s {
+		if s[turn] >= other[turn] {
+			lost++
+		}
+	}
+	return ratio(s.median(), other.median()) <= margin && ratio(slices.Min(s), slices.Min(other)) <= margin && lost <= len(s)/8
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
