@@ -44,6 +44,18 @@ func NewFixture(ctx context.Context, device *hal.Device, problem Problem) (*Fixt
 	return f, nil
 }
 
+// NewSketch returns a fixture without data, whose variants are good only for their programs.
+func NewSketch(device *hal.Device, problem Problem) (*Fixture, error) {
+	r := newRig(context.Background(), device)
+	r.dry = true
+	f := &Fixture{rig: r, arena: device.NewArena(), checked: problem.build(r)}
+	if r.keep(f.arena, nil); r.err != nil {
+		r.close()
+		return nil, r.err
+	}
+	return f, nil
+}
+
 // Close frees the device's memory.
 func (f *Fixture) Close() { f.rig.close() }
 

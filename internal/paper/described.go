@@ -25,7 +25,7 @@ func All() []Described {
 	}
 }
 
-// WebGPU returns the least that any WebGPU device has: the default limits, and no optional feature.
+// WebGPU returns the least that a core WebGPU device has: the default limits, and no optional feature.
 func WebGPU() hal.Capabilities {
 	return hal.Capabilities{WGSL: true, Limits: driver.Limits{
 		BufferBytes:    256 << 20,

@@ -14,8 +14,11 @@ import (
 
 // Open returns a device of some capabilities. Work submitted to it ends at once, and reading a result is an error.
 func Open(caps hal.Capabilities) *hal.Device {
-	return hal.NewDevice(hal.Info{Backend: "paper", Name: "a described device"}, device{caps}, hal.Config{})
+	return hal.NewDevice(hal.Info{Backend: "paper", Name: "a described device"}, Driver(caps), hal.Config{})
 }
+
+// Driver returns the driver of such a device.
+func Driver(caps hal.Capabilities) driver.Device { return device{caps} }
 
 type device struct{ caps driver.Capabilities }
 

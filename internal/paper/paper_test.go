@@ -51,8 +51,12 @@ func TestLayoutsFollowTheirFormulas(t *testing.T) {
 }
 
 func TestLayoutsHoldEachCellOnce(t *testing.T) {
-	for _, caps := range []hal.Capabilities{paper.H100(), paper.Apple()} {
+	for _, described := range append(paper.All(), paper.Vendors()...) {
+		caps := described.Capabilities
 		covers := func(layout driver.FragmentLayout, rows, cols int) {
+			if !layout.Known() {
+				return
+			}
 			var want, held []driver.Cell
 			for i := range rows * cols {
 				want = append(want, driver.Cell{Row: i / cols, Col: i % cols})
@@ -60,7 +64,7 @@ func TestLayoutsHoldEachCellOnce(t *testing.T) {
 			for i := range caps.SubgroupSize << len(layout.Element) {
 				held = append(held, cellOf(layout, i%caps.SubgroupSize, i/caps.SubgroupSize))
 			}
-			assert.ElementsMatch(t, want, held, "%d×%d", rows, cols)
+			assert.ElementsMatch(t, want, held, "%s: %d×%d", described.Name, rows, cols)
 		}
 		for _, shape := range caps.Matrices {
 			covers(shape.Left, shape.M, shape.K)

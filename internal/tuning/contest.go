@@ -44,23 +44,22 @@ const (
 
 // hold runs at least one heat, however short the time.
 func (c *contest) hold(limit time.Duration) (Result, error) {
-	deadline := time.Now().Add(limit)
+	deadline := c.watch.now().Add(limit)
 	c.usual = c.enter(c.offer.Default)
 	defer func() { closeAll(append(c.ranked, c.usual)) }()
 	if err := c.judge(c.usual, c.fixture.Check(c.usual.Variant)); err != nil {
 		return Result{}, err
 	}
 
-	// A heat's pipelines are built side by side.
-	size, waiting := min(max(runtime.GOMAXPROCS(0), 4), 8), slices.Clone(c.offer.Others)
-	for took := time.Duration(0); len(waiting) > 0 && (took == 0 || took < time.Until(deadline)); {
-		begun, leader := time.Now(), c.leader()
+	size, waiting := heatSize(), slices.Clone(c.offer.Others)
+	for took := time.Duration(0); len(waiting) > 0 && (took == 0 || took < deadline.Sub(c.watch.now())); {
+		begun, leader := c.watch.now(), c.leader()
 		slices.SortStableFunc(waiting, func(a, b string) int { return cmp.Compare(unlikeness(a, leader), unlikeness(b, leader)) })
 		names := waiting[:min(size, len(waiting))]
 		if err := c.heat(names); err != nil {
 			return Result{}, err
 		}
-		waiting, took = waiting[len(names):], max(time.Since(begun), 1)
+		waiting, took = waiting[len(names):], max(c.watch.now().Sub(begun), 1)
 	}
 
 	result, err := c.final()
@@ -68,6 +67,9 @@ func (c *contest) hold(limit time.Duration) (Result, error) {
 	result.Candidates, result.Tried = 1+len(c.offer.Others), 1+len(c.offer.Others)-len(waiting)
 	return result, err
 }
+
+// heatSize is larger with more cores, since a heat's pipelines are built side by side.
+func heatSize() int { return min(max(runtime.GOMAXPROCS(0), 4), 8) }
 
 func (c *contest) leader() string {
 	if len(c.ranked) > 0 && c.ranked[0].score < 1 {

@@ -32,7 +32,8 @@ type Method struct {
 	WarmUp       time.Duration
 	// Batch is about how long one submission of repeats should take.
 	Batch time.Duration
-	// LongestRun is the most that a problem may be expected to take once. A display's driver ends work after two seconds.
+	// LongestRun is the most that a problem may take once. A candidate can be many times slower,
+	// and a driver that also serves a display ends work after a few seconds.
 	LongestRun time.Duration
 	// LeastShare is the time that a problem gets however many are left. With less, it all goes into setting up.
 	LeastShare time.Duration
@@ -41,7 +42,7 @@ type Method struct {
 // Usual is the method of weft.Tune.
 var Usual = Method{
 	RotatedBytes: 128 << 20, WarmUp: 400 * time.Millisecond,
-	Batch: 3 * time.Millisecond, LongestRun: 200 * time.Millisecond, LeastShare: time.Second,
+	Batch: 3 * time.Millisecond, LongestRun: 100 * time.Millisecond, LeastShare: time.Second,
 }
 
 // Search times the candidates of some problems on one device.
@@ -74,11 +75,11 @@ func (s *Search) Run(ctx context.Context, info driver.Info, opened driver.Device
 	caps.Tuning = &s.selector
 	s.device = hal.NewDevice(info, leftOpen{probe.WithCapabilities(opened, caps)}, config)
 	defer s.device.Close()
-	s.watch, s.paces = stopwatch{warmUp: s.Method.WarmUp}, map[string]float64{}
+	s.watch.warmUp, s.paces = s.Method.WarmUp, map[string]float64{}
 
-	deadline := time.Now().Add(s.Limit)
+	deadline := s.watch.now().Add(s.Limit)
 	for i, p := range s.Problems {
-		results, err := s.tune(ctx, p, s.share(time.Until(deadline), s.Problems[i:]))
+		results, err := s.tune(ctx, p, s.share(deadline.Sub(s.watch.now()), s.Problems[i:]))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -118,7 +119,7 @@ func (s *Search) tooLarge(p Problem) bool {
 
 // tune returns a result for each site of a problem.
 func (s *Search) tune(ctx context.Context, p Problem, share time.Duration) (results []Result, err error) {
-	deadline := time.Now().Add(share)
+	deadline := s.watch.now().Add(share)
 	switch {
 	case s.tooLarge(p):
 		return nil, errTooLarge
@@ -145,7 +146,7 @@ func (s *Search) tune(ctx context.Context, p Problem, share time.Duration) (resu
 	}
 	for i, offer := range offers {
 		c := contest{Search: s, ctx: ctx, fixture: fixture, offer: offer, repeats: repeats}
-		result, err := c.hold(time.Until(deadline) / time.Duration(len(offers)-i))
+		result, err := c.hold(deadline.Sub(s.watch.now()) / time.Duration(len(offers)-i))
 		if err != nil {
 			return results, err
 		}

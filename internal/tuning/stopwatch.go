@@ -8,7 +8,15 @@ import (
 // stopwatch times work by the wall clock, on a device that it keeps warm.
 type stopwatch struct {
 	warmUp time.Duration
-	busy   time.Time // when it last ran anything
+	clock  func() time.Time // nil means time.Now
+	busy   time.Time        // when it last ran anything
+}
+
+func (w *stopwatch) now() time.Time {
+	if w.clock != nil {
+		return w.clock()
+	}
+	return time.Now()
 }
 
 // coolingTime is the pause after which a GPU may have lowered its clock.
@@ -20,8 +28,8 @@ type series []time.Duration
 // interleave runs each piece of work once in every turn, so that a drifting clock and other users of the device
 // hit them all alike. The first piece warms the device up. Every other turn goes backwards.
 func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, error) {
-	if begun := time.Now(); begun.Sub(w.busy) > coolingTime {
-		for time.Since(begun) < w.warmUp {
+	if begun := w.now(); begun.Sub(w.busy) > coolingTime {
+		for w.now().Sub(begun) < w.warmUp {
 			if err := pieces[0](); err != nil {
 				return nil, err
 			}
@@ -33,14 +41,14 @@ func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, err
 			if turn%2 == 1 {
 				i = len(pieces) - 1 - i
 			}
-			begun := time.Now()
+			begun := w.now()
 			if err := pieces[i](); err != nil {
 				return nil, err
 			}
-			all[i] = append(all[i], max(time.Since(begun), 1))
+			all[i] = append(all[i], max(w.now().Sub(begun), 1))
 		}
 	}
-	w.busy = time.Now()
+	w.busy = w.now()
 	return all, nil
 }
 

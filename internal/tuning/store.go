@@ -69,7 +69,7 @@ func (s Store) Load() (*Profile, error) {
 // CheckWritable tells early if Update would fail.
 func (s Store) CheckWritable() error {
 	if s.Folder.IsOff() {
-		return diskcache.ErrOff
+		return errors.New("the cache is off")
 	}
 	folder := filepath.Dir(s.Path())
 	if err := os.MkdirAll(folder, 0o700); err != nil {

@@ -99,11 +99,18 @@ func (s *survey) add(program hal.Program) error {
 		source = metalLibrary
 	}
 	module, err := source.Compile(program.Path, shader.Options{Constants: program.Constants})
-	if err == nil && !s.Capabilities.F16 {
-		module, err = lower.EmulateF16(module)
+	if err == nil {
+		module, err = asBuilt(module, s.Capabilities)
 	}
 	s.variants = append(s.variants, variant{program, module})
 	return err
+}
+
+func asBuilt(module *ir.Module, caps hal.Capabilities) (*ir.Module, error) {
+	if caps.F16 {
+		return module, nil
+	}
+	return lower.EmulateF16(module)
 }
 
 func (s *survey) note(name string, err error) {

@@ -22,22 +22,28 @@ import (
 // Emulating f16 can widen workgroup memory after recording has checked it, and the probe is not recorded at all.
 func TestVariantsFitTheirDevices(t *testing.T) {
 	for _, s := range surveys(t) {
-		caps := s.Capabilities
 		for _, v := range s.variants {
-			name, size, needs := fmt.Sprint(s.Name, ": ", v), v.module.WorkgroupSize, v.module.Needs
-			assert.LessOrEqual(t, v.module.WorkgroupBytes(), caps.Limits.WorkgroupBytes, name)
-			assert.LessOrEqual(t, size[0]*size[1]*size[2], caps.Limits.Invocations, name)
-			for axis, limit := range caps.Limits.WorkgroupSize {
-				assert.LessOrEqual(t, size[axis], limit, name)
-			}
-			written := slices.DeleteFunc(slices.Clone(v.module.Tensors), func(tensor *ir.Variable) bool { return !tensor.Writable })
-			assert.Less(t, len(written), caps.Limits.Slots, "%s leaves a slot for gathering what it reads", name)
-			assert.True(t, caps.F16 || !needs.F16, "%s needs f16", name)
-			if needs.Subgroups || len(needs.Fragments) > 0 {
-				require.Positive(t, caps.SubgroupSize, name)
-				assert.Zero(t, size[0]%caps.SubgroupSize, "%s has a partial subgroup", name)
-			}
+			checkFit(t, fmt.Sprint(s.Name, ": ", v), v.module, s.Capabilities)
 		}
+	}
+}
+
+func checkFit(t *testing.T, name string, module *ir.Module, caps hal.Capabilities) {
+	size, needs := module.WorkgroupSize, module.Needs
+	assert.LessOrEqual(t, module.WorkgroupBytes(), caps.Limits.WorkgroupBytes, name)
+	assert.LessOrEqual(t, size[0]*size[1]*size[2], caps.Limits.Invocations, name)
+	for axis, limit := range caps.Limits.WorkgroupSize {
+		assert.LessOrEqual(t, size[axis], limit, name)
+	}
+	written := slices.DeleteFunc(slices.Clone(module.Tensors), func(tensor *ir.Variable) bool { return !tensor.Writable })
+	assert.Less(t, len(written), caps.Limits.Slots, "%s leaves a slot for gathering what it reads", name)
+	assert.True(t, caps.F16 || !needs.F16, "%s needs f16", name)
+	if needs.Subgroups || len(needs.Fragments) > 0 {
+		require.Positive(t, caps.SubgroupSize, name)
+		assert.Zero(t, size[0]%caps.SubgroupSize, "%s has a partial subgroup", name)
+		// Vulkan bounds the subgroups of a workgroup whose lanes are held fixed, and some of Intel's GPUs take only so many.
+		const mostSubgroups = 56
+		assert.LessOrEqual(t, size[0]*size[1]*size[2]/caps.SubgroupSize, mostSubgroups, name)
 	}
 }
 

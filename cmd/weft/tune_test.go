@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/paper"
+	"github.com/weft/weft/internal/testdevice"
+)
+
+func TestTuneWithNothingToDo(t *testing.T) {
+	assert.Contains(t, succeeds(t, "tune", "--backend", "cpu").stdout, "(cpu) has no tiles to tune")
+	fails(t, `there is no operation "matmull"`, "tune", "matmull")
+	fails(t, "must not be negative", "tune", "--time", "-1s")
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		testdevice.Shared(t, backend)
+		fails(t, "a profile cannot be saved: the cache is off", "tune", "--backend", backend)
+	})
+}
+
+func TestTuneReport(t *testing.T) {
+	const µs = time.Microsecond
+	report := weft.TuneReport{Device: hal.Info{Backend: "vulkan", Name: "card"}, Profile: "/cache/tuning", Results: []weft.TuneResult{
+		{Problem: "small", Kernel: "one", Default: "rows=1", Chosen: "rows=1", DefaultTime: 3 * µs, ChosenTime: 3 * µs, Candidates: 2, Tried: 2},
+		{
+			Problem: "middling", Kernel: "two", Default: "rows=1", Chosen: "rows=4", DefaultTime: 30 * µs, ChosenTime: 20 * µs,
+			Candidates: 9, Tried: 5, Rejected: []error{errors.New("rows=8: wrong")},
+		},
+		{Problem: "large", Skipped: errors.New("the time was up")},
+	}}
+	var text strings.Builder
+	for i, result := range report.Results {
+		printTuned(&text, result, i+1, 3)
+	}
+	printTuneSummary(&text, report)
+	assert.Equal(t, `[1/3] small
+  one                       3.0 µs  rows=1 (the default; 2 of 2 tried)
+[2/3] middling
+  two                      30.0 µs  rows=1 (the default; 5 of 9 tried)
+  chosen                   20.0 µs  rows=4 (1.50 times as fast)
+  rejected            rows=8: wrong
+[3/3] large
+  skipped             the time was up
+
+card (vulkan): 1 changed, 1 kept, 1 skipped; candidates rejected: 1
+saved /cache/tuning
+`, text.String())
+}
+
+func TestAdapterShowsItsProfile(t *testing.T) {
+	for profile, want := range map[string]string{"": "tuning +no profile", "/cache/tuning": "tuning +/cache/tuning\n"} {
+		var text strings.Builder
+		printAdapter(&text, weft.Adapter{Info: hal.Info{Name: "card"}, Capabilities: paper.WebGPU(), Profile: profile}, "chosen")
+		assert.Regexp(t, want, text.String())
+	}
+}

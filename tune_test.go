@@ -1,0 +1,122 @@
+package weft
+
+import (
+	"context"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/driver"
+	"github.com/weft/weft/internal/cases"
+	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/internal/tiles"
+	"github.com/weft/weft/internal/tuning"
+)
+
+// smallStep has four candidates, which are quick to build.
+var smallStep = tuning.Problem{
+	Operation: "delta", Shape: tiles.Delta{Sequences: 1, Tokens: 1, Heads: 1, KeyWidth: 4, Width: 8},
+	Case: cases.Delta{Tokens: 1, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8, State: true}, Work: 1,
+}
+
+func TestTuneSavesWhatOpenFinds(t *testing.T) {
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		testdevice.Shared(t, backend)
+		setVariables(t, "", "")
+		s, err := newSettings(backends(), []Option{WithBackend(backend), WithCacheDir(t.TempDir())})
+		require.NoError(t, err)
+		search := tuning.Search{Problems: []tuning.Problem{{Operation: "scan"}, smallStep}, Method: tuning.Method{LongestRun: time.Minute}}
+		var told []TuneResult
+		report, err := s.tune(t.Context(), TuneOptions{Operations: []string{"delta"}, Progress: func(result TuneResult, done, total int) {
+			told = append(told, result)
+			assert.Equal(t, [2]int{1, 1}, [2]int{done, total})
+		}}, search)
+		require.NoError(t, err)
+		require.Len(t, report.Results, 1)
+		result := report.Results[0]
+		assert.Equal(t, report.Results, told)
+		assert.NoError(t, result.Skipped)
+		assert.Empty(t, result.Rejected)
+		assert.Equal(t, 4, result.Tried)
+		saved, err := os.ReadFile(report.Profile)
+		require.NoError(t, err)
+
+		device, err := s.open()
+		require.NoError(t, err)
+		defer device.Close()
+		require.NotNil(t, device.Capabilities().Tuning)
+		assert.Equal(t, result.Chosen, device.Capabilities().Tuning.Choose(tiles.Site{Kernel: result.Kernel, Shape: smallStep.Shape, Default: result.Default}))
+
+		if testing.Short() {
+			return
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		longer := smallStep
+		longer.Case = cases.Delta{Tokens: 2, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8, State: true}
+		search.Problems = []tuning.Problem{longer, smallStep}
+		_, err = s.tune(ctx, TuneOptions{Progress: func(TuneResult, int, int) { cancel() }}, search)
+		assert.ErrorIs(t, err, context.Canceled)
+		after, err := os.ReadFile(report.Profile)
+		require.NoError(t, err)
+		assert.Equal(t, saved, after, "a cancelled search saves nothing")
+	})
+}
+
+// The fake GPU records the delta rule's step with tiles, as a real one does, and is quick to open.
+func TestOpenUsesOnlyAGoodProfile(t *testing.T) {
+	setVariables(t, "", "")
+	s := (&machine{native: []fake{discrete}}).settings(t, WithCacheDir(t.TempDir()))
+	requireThreads := func(want int) Adapter {
+		t.Helper()
+		device, err := s.open()
+		require.NoError(t, err)
+		defer device.Close()
+		result, err := cases.Run(t.Context(), device, smallStep.Case)
+		require.NoError(t, err)
+		require.Equal(t, want, result.Programs[0].Constants["THREADS"])
+		return s.survey()[0]
+	}
+	untuned := requireThreads(64)
+	assert.Empty(t, untuned.Profile)
+	assert.Empty(t, untuned.Notes)
+	choose := func(info driver.Info, name string) string {
+		store := tuning.Store{Folder: s.cache, Info: info, Capabilities: untuned.Capabilities}
+		require.NoError(t, store.Update([]tuning.Choice{
+			{Kernel: "delta/step", Kind: smallStep.Shape.Kind(), Sizes: smallStep.Shape.Sizes(), Default: "threads=64 team=1", Chosen: name},
+		}))
+		return store.Path()
+	}
+
+	path := choose(untuned.Info, "threads=128 team=1")
+	assert.Equal(t, path, requireThreads(128).Profile)
+
+	choose(untuned.Info, "threads=4096 team=1") // which is no candidate
+	requireThreads(64)
+
+	older := untuned.Info
+	older.Driver = "an older one"
+	choose(older, "threads=128 team=1")
+	stale := requireThreads(64)
+	assert.Empty(t, stale.Profile)
+	assert.Regexp(t, `tuning profile is ignored: .* stale: .*"an older one"`, stale.Notes)
+
+	choose(untuned.Info, "threads=128 team=1")
+	require.NoError(t, os.Truncate(path, 300))
+	assert.Regexp(t, "tuning profile is ignored: .* damaged", requireThreads(64).Notes)
+}
+
+func TestTuneRefuses(t *testing.T) {
+	for want, options := range map[string]TuneOptions{
+		"must not be negative": {Duration: -time.Second},
+		`no operation "norm" to tune; the operations are attention, delta, matmul, scan`: {Operations: []string{"matmul", "norm"}},
+	} {
+		_, err := Tune(t.Context(), options)
+		assert.ErrorIs(t, err, hal.ErrInvalid)
+		assert.ErrorContains(t, err, want)
+	}
+}
