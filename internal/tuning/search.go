@@ -133,14 +133,14 @@ func (s *Search) tune(ctx context.Context, p Problem, share time.Duration) (resu
 	defer fixture.Close()
 
 	s.selector.Reset()
-	usual := fixture.Record(1)
-	defer usual.Close()
+	usual := fixture.Record(0)
 	programs, err := usual.Programs()
+	usual.Close()
 	offers := s.selector.Offers(programs)
 	if len(offers) == 0 {
 		return nil, cmp.Or(err, errNoChoice)
 	}
-	repeats, err := s.prepare(ctx, p, fixture, usual.Batch)
+	repeats, err := s.prepare(ctx, p, fixture)
 	if err != nil {
 		return nil, err
 	}
@@ -158,26 +158,40 @@ func (s *Search) tune(ctx context.Context, p Problem, share time.Duration) (resu
 }
 
 // prepare finds the problem's pace, gives the fixture its copies, and returns the repeats that make up a batch.
-func (s *Search) prepare(ctx context.Context, p Problem, fixture *cases.Fixture, usual *hal.Commands) (repeats int, err error) {
-	// The first run builds the pipelines.
-	if err := usual.Run(ctx); err != nil {
-		return 0, err
-	}
-	times, err := s.watch.interleave(2, func() error { return usual.Run(ctx) })
+func (s *Search) prepare(ctx context.Context, p Problem, fixture *cases.Fixture) (repeats int, err error) {
+	took, err := s.timeDefault(ctx, fixture, 1)
 	if err != nil {
 		return 0, err
 	}
-	once := slices.Min(times[0])
-	s.paces[p.Operation] = float64(once) / p.Work
-	if s.tooLarge(p) {
+	if s.paces[p.Operation] = float64(took) / p.Work; s.tooLarge(p) {
 		return 0, errTooLarge
 	}
-	// A single run's time is mostly the submission's if it is short, so then a batch needs more repeats than it suggests.
-	const maxRepeats, submission = 256, 100 * time.Microsecond
-	repeats = int(min(max(s.Method.Batch/max(once-submission, 1), 1), maxRepeats))
+	// A short run's time is mostly the submission's, so it takes a few steps to get there.
+	const maxRepeats = 256
+	for repeats = 1; took < s.Method.Batch/2 && repeats < maxRepeats; {
+		repeats = min(repeats*int(s.Method.Batch/took), maxRepeats)
+		if took, err = s.timeDefault(ctx, fixture, repeats); err != nil {
+			return 0, err
+		}
+	}
 	bytes := s.Method.RotatedBytes
 	if budget := s.device.Memory().Budget; budget > 0 {
 		bytes = min(bytes, budget/4)
 	}
 	return repeats, fixture.Rotate(bytes, repeats)
+}
+
+func (s *Search) timeDefault(ctx context.Context, fixture *cases.Fixture, repeats int) (time.Duration, error) {
+	variant := fixture.Record(repeats)
+	defer variant.Close()
+	run := func() error { return variant.Batch.Run(ctx) }
+	// The first run builds the pipelines.
+	if err := run(); err != nil {
+		return 0, err
+	}
+	times, err := s.watch.interleave(2, run)
+	if err != nil {
+		return 0, err
+	}
+	return slices.Min(times[0]), nil
 }

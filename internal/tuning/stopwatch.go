@@ -19,20 +19,18 @@ func (w *stopwatch) now() time.Time {
 	return time.Now()
 }
 
-// coolingTime is the pause after which a GPU may have lowered its clock.
-const coolingTime = 500 * time.Millisecond
-
 // series is the times of one piece of work, turn by turn.
 type series []time.Duration
 
 // interleave runs each piece of work once in every turn, so that a drifting clock and other users of the device
 // hit them all alike. The first piece warms the device up. Every other turn goes backwards.
 func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, error) {
-	if begun := w.now(); begun.Sub(w.busy) > coolingTime {
-		for w.now().Sub(begun) < w.warmUp {
-			if err := pieces[0](); err != nil {
-				return nil, err
-			}
+	// A GPU lowers its clock even if it is busy half the time, so a short pause needs a longer run after it.
+	const busyPerIdle = 4
+	begun := w.now()
+	for needed := busyPerIdle * min(begun.Sub(w.busy), w.warmUp/busyPerIdle); w.now().Sub(begun) < needed; {
+		if err := pieces[0](); err != nil {
+			return nil, err
 		}
 	}
 	all := make([]series, len(pieces))

@@ -31,12 +31,12 @@ func TestNoiseSeldomWins(t *testing.T) {
 	assert.Greater(t, wins(0.9e6, 0.02), 980, "a gain of a tenth")
 }
 
-// The device is five times slower until it has been busy for 300 ms, and again after an idle second.
+// The device is five times slower until it has been busy for 300 ms, and again after a pause of 100.
 func TestStopwatchWarmsTheDeviceUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var since, last time.Time
 		run := func() error {
-			if time.Since(last) >= time.Second {
+			if time.Since(last) >= 100*time.Millisecond {
 				since = time.Now()
 			}
 			if time.Sleep(time.Millisecond); time.Since(since) < 300*time.Millisecond {
@@ -47,7 +47,7 @@ func TestStopwatchWarmsTheDeviceUp(t *testing.T) {
 		}
 		watch := stopwatch{warmUp: Usual.WarmUp}
 		warm := series{time.Millisecond, time.Millisecond}
-		for _, pause := range []time.Duration{0, 0, time.Second} {
+		for _, pause := range []time.Duration{0, 0, 100 * time.Millisecond, time.Hour} {
 			time.Sleep(pause)
 			times, err := watch.interleave(2, run, run)
 			require.NoError(t, err)
