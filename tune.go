@@ -25,6 +25,10 @@ type TuneOptions struct {
 	Duration time.Duration
 	// Operations limits tuning to some of "matmul", "attention", "delta" and "scan".
 	Operations []string
+	// Workload, if set, does a sample of a program's work, such as loading a model and answering a prompt.
+	// The shapes that it uses are tuned in the place of typical ones. Its device is closed when
+	// it returns, and its time does not count towards the Duration. On the CPU it is not called.
+	Workload func(ctx context.Context, device *hal.Device) error
 	// Progress, if set, is told of each result as it is found, and how many of the problems are done.
 	Progress func(result TuneResult, done, total int)
 }
@@ -55,7 +59,7 @@ type TuneResult struct {
 }
 
 // Tune finds the fastest tiles for the device that Open returns with the same options. It times the kernels'
-// candidates on problems of typical shapes, checks each against float64, and saves a profile in the
+// candidates on random data, checks each against float64, and saves a profile in the
 // cache folder. Devices that are opened afterwards use it, until the driver or the kernels change.
 //
 // The device should be otherwise idle. Problems that are not measured keep what an earlier
@@ -65,11 +69,11 @@ func Tune(ctx context.Context, tune TuneOptions, options ...Option) (TuneReport,
 	if err != nil {
 		return TuneReport{}, err
 	}
-	return s.tune(ctx, tune, tuning.Search{Problems: tuning.Problems(), Method: tuning.Usual})
+	return s.tune(ctx, tune, tuning.Usual())
 }
 
-func (s settings) tune(ctx context.Context, options TuneOptions, search tuning.Search) (report TuneReport, err error) {
-	if err := cmp.Or(options.configure(&search), ctx.Err()); err != nil {
+func (s settings) tune(ctx context.Context, options TuneOptions, method tuning.Method) (report TuneReport, err error) {
+	if err := cmp.Or(options.check(), ctx.Err()); err != nil {
 		return report, err
 	}
 	// The candidates' pipelines would crowd those that are in use out of the cache.
@@ -89,6 +93,10 @@ func (s settings) tune(ctx context.Context, options TuneOptions, search tuning.S
 		return report, errs.Invalid("a profile cannot be saved: %w", err)
 	}
 
+	search := tuning.Search{Method: method, Limit: cmp.Or(options.Duration, 2*time.Minute)}
+	if search.Problems, err = options.problems(ctx, info, opened, s.config()); err != nil {
+		return report, err
+	}
 	search.Report = func(found tuning.Result, done int) {
 		report.Results = append(report.Results, TuneResult(found))
 		if options.Progress != nil {
@@ -106,27 +114,33 @@ func (s settings) tune(ctx context.Context, options TuneOptions, search tuning.S
 	return report, nil
 }
 
-func (o TuneOptions) configure(search *tuning.Search) error {
+func (o TuneOptions) check() error {
 	if o.Duration < 0 {
 		return errs.Invalid("the duration is %v, and must not be negative", o.Duration)
 	}
-	search.Limit = cmp.Or(o.Duration, 2*time.Minute)
-	var known []string
-	var wanted []tuning.Problem
-	for _, p := range search.Problems {
-		known = append(known, p.Operation)
-		if len(o.Operations) == 0 || slices.Contains(o.Operations, p.Operation) {
-			wanted = append(wanted, p)
-		}
-	}
-	slices.Sort(known)
 	for _, name := range o.Operations {
-		if !slices.Contains(known, name) {
-			return errs.Invalid("there is no operation %q to tune; the operations are %s", name, strings.Join(slices.Compact(known), ", "))
+		if !slices.Contains(tuning.Operations, name) {
+			return errs.Invalid("there is no operation %q to tune; the operations are %s", name, strings.Join(tuning.Operations, ", "))
 		}
 	}
-	search.Problems = wanted
 	return nil
+}
+
+// problems returns those of the wanted operations, with the workload's shapes or else with typical ones.
+func (o TuneOptions) problems(ctx context.Context, info driver.Info, opened driver.Device, config hal.Config) ([]tuning.Problem, error) {
+	shapes := tuning.Typical()
+	if o.Workload != nil {
+		var collector tuning.Collector
+		device := tuning.Borrow(info, opened, config, &collector)
+		defer device.Close()
+		if err := o.Workload(ctx, device); err != nil {
+			return nil, err
+		}
+		shapes = collector.Shapes()
+	}
+	return slices.DeleteFunc(tuning.Problems(shapes), func(p tuning.Problem) bool {
+		return len(o.Operations) > 0 && !slices.Contains(o.Operations, p.Operation)
+	}), nil
 }
 
 func (s settings) profileStore(info driver.Info, opened driver.Device) tuning.Store {

@@ -18,9 +18,19 @@ import (
 )
 
 // smallStep has four candidates, which are quick to build.
-var smallStep = tuning.Problem{
-	Operation: "delta", Shape: tiles.Delta{Sequences: 1, Tokens: 1, Heads: 1, KeyWidth: 4, Width: 8},
-	Case: cases.Delta{Tokens: 1, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8, State: true}, Work: 1,
+var (
+	smallStep = cases.Delta{Tokens: 1, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8, State: true}
+	stepShape = tiles.Delta{Sequences: 1, Tokens: 1, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8}
+)
+
+// recording returns a workload that only records its problems, which is enough.
+func recording(problems ...cases.Problem) func(context.Context, *hal.Device) error {
+	return func(_ context.Context, device *hal.Device) (err error) {
+		for i := 0; err == nil && i < len(problems); i++ {
+			_, err = cases.Programs(device, problems[i])
+		}
+		return err
+	}
 }
 
 func TestTuneSavesWhatOpenFinds(t *testing.T) {
@@ -29,12 +39,13 @@ func TestTuneSavesWhatOpenFinds(t *testing.T) {
 		setVariables(t, "", "")
 		s, err := newSettings(backends(), []Option{WithBackend(backend), WithCacheDir(t.TempDir())})
 		require.NoError(t, err)
-		search := tuning.Search{Problems: []tuning.Problem{{Operation: "scan"}, smallStep}, Method: tuning.Method{LongestRun: time.Minute}}
+		method := tuning.Method{LongestRun: time.Minute}
+		workload := recording(smallStep, cases.MatMul{M: 1, Matrix: cases.Matrix{N: 64, K: 64}}, smallStep)
 		var told []TuneResult
-		report, err := s.tune(t.Context(), TuneOptions{Operations: []string{"delta"}, Progress: func(result TuneResult, done, total int) {
+		report, err := s.tune(t.Context(), TuneOptions{Workload: workload, Operations: []string{"delta"}, Progress: func(result TuneResult, done, total int) {
 			told = append(told, result)
 			assert.Equal(t, [2]int{1, 1}, [2]int{done, total})
-		}}, search)
+		}}, method)
 		require.NoError(t, err)
 		require.Len(t, report.Results, 1)
 		result := report.Results[0]
@@ -49,7 +60,7 @@ func TestTuneSavesWhatOpenFinds(t *testing.T) {
 		require.NoError(t, err)
 		defer device.Close()
 		require.NotNil(t, device.Capabilities().Tuning)
-		assert.Equal(t, result.Chosen, device.Capabilities().Tuning.Choose(tiles.Site{Kernel: result.Kernel, Shape: smallStep.Shape, Default: result.Default}))
+		assert.Equal(t, result.Chosen, device.Capabilities().Tuning.Choose(tiles.Site{Kernel: result.Kernel, Shape: stepShape, Default: result.Default}))
 
 		if testing.Short() {
 			return
@@ -57,9 +68,8 @@ func TestTuneSavesWhatOpenFinds(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		longer := smallStep
-		longer.Case = cases.Delta{Tokens: 2, Heads: 1, KeyHeads: 1, KeyWidth: 4, Width: 8, State: true}
-		search.Problems = []tuning.Problem{longer, smallStep}
-		_, err = s.tune(ctx, TuneOptions{Progress: func(TuneResult, int, int) { cancel() }}, search)
+		longer.Tokens++
+		_, err = s.tune(ctx, TuneOptions{Workload: recording(longer, smallStep), Progress: func(TuneResult, int, int) { cancel() }}, method)
 		assert.ErrorIs(t, err, context.Canceled)
 		after, err := os.ReadFile(report.Profile)
 		require.NoError(t, err)
@@ -76,7 +86,7 @@ func TestOpenUsesOnlyAGoodProfile(t *testing.T) {
 		device, err := s.open()
 		require.NoError(t, err)
 		defer device.Close()
-		result, err := cases.Run(t.Context(), device, smallStep.Case)
+		result, err := cases.Run(t.Context(), device, smallStep)
 		require.NoError(t, err)
 		require.Equal(t, want, result.Programs[0].Constants["THREADS"])
 		return s.survey()[0]
@@ -87,7 +97,7 @@ func TestOpenUsesOnlyAGoodProfile(t *testing.T) {
 	choose := func(info driver.Info, name string) string {
 		store := tuning.Store{Folder: s.cache, Info: info, Capabilities: untuned.Capabilities}
 		require.NoError(t, store.Update([]tuning.Choice{
-			{Kernel: "delta/step", Kind: smallStep.Shape.Kind(), Sizes: smallStep.Shape.Sizes(), Default: "threads=64 team=1", Chosen: name},
+			{Kernel: "delta/step", Kind: stepShape.Kind(), Sizes: stepShape.Sizes(), Default: "threads=64 team=1", Chosen: name},
 		}))
 		return store.Path()
 	}
@@ -113,7 +123,7 @@ func TestOpenUsesOnlyAGoodProfile(t *testing.T) {
 func TestTuneRefuses(t *testing.T) {
 	for want, options := range map[string]TuneOptions{
 		"must not be negative": {Duration: -time.Second},
-		`no operation "norm" to tune; the operations are attention, delta, matmul, scan`: {Operations: []string{"matmul", "norm"}},
+		`no operation "norm" to tune; the operations are matmul, attention, delta, scan`: {Operations: []string{"matmul", "norm"}},
 	} {
 		_, err := Tune(t.Context(), options)
 		assert.ErrorIs(t, err, hal.ErrInvalid)

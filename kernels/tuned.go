@@ -51,14 +51,14 @@ func (a attention) tileShape() tiles.Shape {
 
 func (d delta) tileShape() tiles.Shape {
 	return tiles.Delta{
-		Sequences: d.sequences(), Tokens: d.tokens(), Heads: d.heads(),
-		KeyWidth: d.keyWidth, Width: d.width(),
+		Sequences: d.sequences(), Tokens: d.tokens(), Heads: d.heads(), KeyHeads: d.keyHeads(),
+		KeyWidth: d.keyWidth, Width: d.width(), Precise: d.Precise,
 	}
 }
 
 func (s scan) tileShape() tiles.Shape {
 	return tiles.Scan{
 		Tokens: s.batch() * s.tokens(), Heads: s.heads(),
-		P: s.headWidth(), N: s.stateWidth(), Rank: s.rank(),
+		P: s.headWidth(), N: s.stateWidth(), Angles: s.angles(), Rank: s.rank(), Precise: s.Precise || s.Serial,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weft/weft/hal"
 	"github.com/weft/weft/model"
 	"github.com/weft/weft/quant"
 )
@@ -45,22 +46,35 @@ func (b *cacheBits) Set(text string) error {
 
 // load opens a device and puts the model on it. It tells stderr of the device and of downloads.
 func (f *modelFlags) load(command *cobra.Command, choice *deviceChoice) (m *model.Model, closeAll func(), err error) {
-	progress := newDownloadProgress(command.ErrOrStderr())
-	defer progress.finish()
-	options := model.LoadOptions{KVBits: int(f.kvBits), Progress: progress.report}
-	if f.quantize != "" {
-		if options.Quantize, err = quant.ParseFormat(f.quantize); err != nil {
-			return nil, nil, fmt.Errorf("--quantize: %w", err)
-		}
+	options, err := f.loadOptions()
+	if err != nil {
+		return nil, nil, err
 	}
 	device, err := choice.open()
 	if err != nil {
 		return nil, nil, err
 	}
-	fmt.Fprintln(command.ErrOrStderr(), "device:", device.Info())
 	closeAll = func() { device.Close() } // which frees the model too
-	if m, err = model.Load(command.Context(), device, f.model, options); err != nil {
+	if m, err = f.loadOn(command, device, options); err != nil {
 		closeAll()
 	}
 	return m, closeAll, err
+}
+
+func (f *modelFlags) loadOptions() (options model.LoadOptions, err error) {
+	options.KVBits = int(f.kvBits)
+	if f.quantize != "" {
+		if options.Quantize, err = quant.ParseFormat(f.quantize); err != nil {
+			return options, fmt.Errorf("--quantize: %w", err)
+		}
+	}
+	return options, nil
+}
+
+func (f *modelFlags) loadOn(command *cobra.Command, device *hal.Device, options model.LoadOptions) (*model.Model, error) {
+	fmt.Fprintln(command.ErrOrStderr(), "device:", device.Info())
+	progress := newDownloadProgress(command.ErrOrStderr())
+	defer progress.finish()
+	options.Progress = progress.report
+	return model.Load(command.Context(), device, f.model, options)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -8,16 +10,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft"
+	"github.com/weft/weft/hal"
+	"github.com/weft/weft/model"
 )
 
 func newTuneCommand(choice *deviceChoice) *cobra.Command {
-	var options weft.TuneOptions
+	var (
+		options weft.TuneOptions
+		subject modelFlags
+	)
 	command := &cobra.Command{
 		Use:   "tune [OPERATION...]",
 		Short: "Find the fastest tiles for the device, and save them",
-		Long: "Time the kernels' candidate tiles on problems of typical shapes, check each against float64, and save a profile\n" +
+		Long: "Time the kernels' candidate tiles on typical shapes or on a model's, check each against float64, and save a profile\n" +
 			"that every program which uses weft then finds. An OPERATION is matmul, attention, delta or scan; the default is all.",
-		RunE: func(command *cobra.Command, operations []string) error {
+		RunE: func(command *cobra.Command, operations []string) (err error) {
+			if options.Workload, err = subject.workload(command); err != nil {
+				return err
+			}
 			out := command.OutOrStdout()
 			options.Operations = operations
 			options.Progress = func(result weft.TuneResult, done, total int) { printTuned(out, result, done, total) }
@@ -29,7 +39,37 @@ func newTuneCommand(choice *deviceChoice) *cobra.Command {
 		},
 	}
 	command.Flags().DurationVar(&options.Duration, "time", 0, "take about this `duration` at most, such as 30s or 10m (default 2m)")
+	command.Flags().StringVar(&subject.model, "model", "", "tune the shapes of this language `model`, given as to generate (default typical shapes)")
+	subject.addQuantize(command)
+	subject.addKVBits(command)
 	return command
+}
+
+// workload answers a short prompt and a long one. It is nil if no model is named.
+func (f *modelFlags) workload(command *cobra.Command) (func(context.Context, *hal.Device) error, error) {
+	options, err := f.loadOptions()
+	if err != nil || f.model == "" {
+		if err == nil && (f.quantize != "" || command.Flags().Changed("kv-bits")) {
+			err = errors.New("--quantize and --kv-bits need --model")
+		}
+		return nil, err
+	}
+	return func(ctx context.Context, device *hal.Device) error {
+		m, err := f.loadOn(command, device, options)
+		if err != nil {
+			return err
+		}
+		const answer = 2
+		for _, tokens := range []int{32, 512} {
+			prompt := make([]int, max(1, min(tokens, m.Config().MaxPositions-answer)))
+			for _, err := range m.Generate(ctx, prompt, model.GenerateOptions{MaxTokens: answer}) {
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}, nil
 }
 
 func printTuned(w io.Writer, r weft.TuneResult, done, total int) {

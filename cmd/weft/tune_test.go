@@ -18,9 +18,24 @@ func TestTuneWithNothingToDo(t *testing.T) {
 	assert.Contains(t, succeeds(t, "tune", "--backend", "cpu").stdout, "(cpu) has no tiles to tune")
 	fails(t, `there is no operation "matmull"`, "tune", "matmull")
 	fails(t, "must not be negative", "tune", "--time", "-1s")
+	fails(t, "need --model", "tune", "--kv-bits", "8")
+	fails(t, "--quantize: unknown weight format", "tune", "--model", "any", "--quantize", "q3")
 	testdevice.EachNative(t, func(t *testing.T, backend string) {
 		testdevice.Shared(t, backend)
 		fails(t, "a profile cannot be saved: the cache is off", "tune", "--backend", backend)
+	})
+}
+
+func TestTuneToAModel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a model's kernels")
+	}
+	testdevice.EachNative(t, func(t *testing.T, backend string) {
+		testdevice.Shared(t, backend)
+		t.Setenv("WEFT_CACHE_DIR", t.TempDir())
+		listing := succeeds(t, "tune", "matmul", "--model", testdata+"/checkpoints/llama", "--time", "1ns", "--backend", backend).stdout
+		assert.Regexp(t, `(?s)\] matmul, 1 token, .*\] matmul, 32 tokens, .*the time was up.*no profile was saved`, listing)
+		assert.NotContains(t, listing, "4096")
 	})
 }
 

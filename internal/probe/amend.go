@@ -42,9 +42,9 @@ func (a amended) MapFile(file *os.File, offset int64, size int) (driver.Buffer, 
 	return driver.MapFile(a.Device, file, offset, size)
 }
 
-// borrow returns a device whose Close leaves the driver open.
-func borrow(info driver.Info, opened driver.Device, caps driver.Capabilities) *hal.Device {
-	return hal.NewDevice(info, borrowed{WithCapabilities(opened, caps)}, hal.Config{})
+// Borrow returns a device whose Close leaves the driver open.
+func Borrow(info driver.Info, opened driver.Device, caps driver.Capabilities, config hal.Config) *hal.Device {
+	return hal.NewDevice(info, borrowed{WithCapabilities(opened, caps)}, config)
 }
 
 type borrowed struct{ driver.Device }

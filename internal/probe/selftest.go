@@ -39,7 +39,7 @@ func (all outcomes) blameKernels() bool {
 
 // selfTest runs the cases side by side, because their time goes into building pipelines.
 func selfTest(ctx context.Context, info driver.Info, opened driver.Device, caps driver.Capabilities) outcomes {
-	device := borrow(info, opened, caps)
+	device := Borrow(info, opened, caps, hal.Config{})
 	defer device.Close()
 	table := cases.SelfTest
 	if caps.MSL {

@@ -62,8 +62,10 @@ func (s Attention) String() string {
 
 // Delta is the shape of a gated delta rule.
 type Delta struct {
-	Sequences, Tokens, Heads int
-	KeyWidth, Width          int
+	Sequences, Tokens int
+	Heads, KeyHeads   int
+	KeyWidth, Width   int
+	Precise           bool
 }
 
 // Kind returns the size of a head's state.
@@ -78,8 +80,9 @@ func (s Delta) String() string {
 
 // Scan is the shape of a MIMO scan.
 type Scan struct {
-	Tokens, Heads int // the tokens are those of all sequences
-	P, N, Rank    int
+	Tokens, Heads      int // the tokens are those of all sequences
+	P, N, Angles, Rank int
+	Precise            bool
 }
 
 // Kind returns the size of a head's state, and the rank.

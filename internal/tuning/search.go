@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/cases"
 	"github.com/weft/weft/internal/probe"
+	"github.com/weft/weft/internal/tiles"
 )
 
 // Result is weft.TuneResult, which describes it.
@@ -30,6 +31,8 @@ type Method struct {
 	// RotatedBytes and WarmUp are as in cases.Method.
 	RotatedBytes int
 	WarmUp       time.Duration
+	// Tick is the least time that the clock can tell from none. On Windows it can be milliseconds.
+	Tick time.Duration
 	// Batch is about how long one submission of repeats should take.
 	Batch time.Duration
 	// LongestRun is the most that a problem may take once. A candidate can be many times slower,
@@ -39,10 +42,14 @@ type Method struct {
 	LeastShare time.Duration
 }
 
-// Usual is the method of weft.Tune.
-var Usual = Method{
-	RotatedBytes: 128 << 20, WarmUp: 400 * time.Millisecond,
-	Batch: 3 * time.Millisecond, LongestRun: 100 * time.Millisecond, LeastShare: time.Second,
+// Usual returns the method of weft.Tune.
+func Usual() Method {
+	const ticksPerBatch = 40
+	tick := clockTick()
+	return Method{
+		RotatedBytes: 128 << 20, WarmUp: 400 * time.Millisecond, Tick: tick,
+		Batch: max(3*time.Millisecond, min(ticksPerBatch*tick, 100*time.Millisecond)), LongestRun: 100 * time.Millisecond, LeastShare: time.Second,
+	}
 }
 
 // Search times the candidates of some problems on one device.
@@ -71,9 +78,7 @@ var (
 // Run returns a choice for each site that it has measured, and leaves the driver open.
 // It fails only if the context ends or the device is lost.
 func (s *Search) Run(ctx context.Context, info driver.Info, opened driver.Device, config hal.Config) ([]Choice, error) {
-	caps := opened.Capabilities()
-	caps.Tuning = &s.selector
-	s.device = hal.NewDevice(info, leftOpen{probe.WithCapabilities(opened, caps)}, config)
+	s.device = Borrow(info, opened, config, &s.selector)
 	defer s.device.Close()
 	s.watch.warmUp, s.paces = s.Method.WarmUp, map[string]float64{}
 
@@ -96,9 +101,12 @@ func (s *Search) Run(ctx context.Context, info driver.Info, opened driver.Device
 	return s.choices, nil
 }
 
-type leftOpen struct{ driver.Device }
-
-func (leftOpen) Close() {}
+// Borrow returns a device whose tiles a chooser decides, and whose Close leaves the driver open.
+func Borrow(info driver.Info, opened driver.Device, config hal.Config, chooser tiles.Chooser) *hal.Device {
+	caps := opened.Capabilities()
+	caps.Tuning = chooser
+	return probe.Borrow(info, opened, caps, config)
+}
 
 // share returns the part of the time that the first of the remaining problems gets.
 func (s *Search) share(left time.Duration, remaining []Problem) time.Duration {
@@ -193,5 +201,5 @@ func (s *Search) timeDefault(ctx context.Context, fixture *cases.Fixture, repeat
 	if err != nil {
 		return 0, err
 	}
-	return slices.Min(times[0]), nil
+	return max(slices.Min(times[0]), s.Method.Tick), nil
 }

@@ -19,6 +19,19 @@ func (w *stopwatch) now() time.Time {
 	return time.Now()
 }
 
+// clockTick returns the shortest of a few steps of the wall clock.
+func clockTick() time.Duration {
+	tick := time.Hour
+	for range 3 {
+		var step time.Duration
+		for begun := time.Now(); step == 0; {
+			step = time.Since(begun)
+		}
+		tick = min(tick, step)
+	}
+	return tick
+}
+
 // series is the times of one piece of work, turn by turn.
 type series []time.Duration
 

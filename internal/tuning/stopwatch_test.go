@@ -45,7 +45,7 @@ func TestStopwatchWarmsTheDeviceUp(t *testing.T) {
 			last = time.Now()
 			return nil
 		}
-		watch := stopwatch{warmUp: Usual.WarmUp}
+		watch := stopwatch{warmUp: 400 * time.Millisecond}
 		warm := series{time.Millisecond, time.Millisecond}
 		for _, pause := range []time.Duration{0, 0, 100 * time.Millisecond, time.Hour} {
 			time.Sleep(pause)

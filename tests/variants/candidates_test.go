@@ -43,16 +43,14 @@ func TestTilesFitEveryVendor(t *testing.T) {
 		t.Run(described.Name, func(t *testing.T) {
 			t.Parallel()
 			tour := &tour{T: t, seen: map[string]bool{}}
-			caps := described.Capabilities
-			caps.Tuning = &tour.selector
-			tour.device = hal.NewDevice(hal.Info{}, inspector{paper.Driver(caps), t}, hal.Config{})
+			tour.device = tuning.Borrow(hal.Info{}, inspector{paper.Driver(described.Capabilities), t}, hal.Config{}, &tour.selector)
 			defer tour.device.Close()
 
 			for _, c := range cases.Check {
 				programs, err := cases.Programs(tour.device, c.Problem)
 				tour.build(c.Name, programs, err)
 			}
-			for _, p := range tuning.Problems() {
+			for _, p := range tuning.Problems(tuning.Typical()) {
 				tour.visit(p)
 			}
 		})
