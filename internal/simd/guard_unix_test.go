@@ -1,0 +1,26 @@
+//go:build unix
+
+package simd
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+)
+
+// guarded returns memory that starts or ends at a page which cannot be read or written.
+func guarded(t *testing.T, size int, atStart bool) []byte {
+	page := os.Getpagesize()
+	usable := (size/page + 1) * page
+	all, err := unix.Mmap(-1, 0, usable+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, unix.Munmap(all)) })
+	memory := all[page:][:usable]
+	require.NoError(t, unix.Mprotect(memory, unix.PROT_READ|unix.PROT_WRITE))
+	if atStart {
+		return memory[:size]
+	}
+	return memory[usable-size:]
+}

@@ -1,0 +1,186 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/weft/weft/internal/half"
+)
+
+// portable runs on any processor, and takes any length.
+var portable = loops{
+	name:          "portable",
+	dot:           [...]dotLoop{F32.dotGo, F16.dotGo, BF16.dotGo},
+	dotCodes:      [...]dotCodesLoop{Nibbles.dotGo, Bytes.dotGo, SignedBytes.dotGo},
+	widen:         [...]widenLoop{F32.widenGo, F16.widenGo, BF16.widenGo},
+	decode:        [...]decodeLoop{Nibbles.decodeGo, Bytes.decodeGo, SignedBytes.decodeGo},
+	narrow:        narrowGo,
+	multiplyStrip: multiplyStripGo,
+	addRows:       addRowsGo,
+	scale:         scaleGo,
+	multiply:      multiplyGo,
+	prefetch:      func([]byte) {},
+	exp2:          exp2Go,
+}
+
+func (f Float) widenGo(values []float32, stored []byte) {
+	switch f {
+	case F16:
+		for i := range values {
+			values[i] = half.F16ToF32(binary.LittleEndian.Uint16(stored[2*i : 2*i+2]))
+		}
+	case BF16:
+		for i := range values {
+			values[i] = half.BF16ToF32(binary.LittleEndian.Uint16(stored[2*i : 2*i+2]))
+		}
+	default:
+		for i := range values {
+			values[i] = math.Float32frombits(binary.LittleEndian.Uint32(stored[4*i : 4*i+4]))
+		}
+	}
+}
+
+func narrowGo(halves []uint16, values []float32) {
+	for i, value := range values {
+		halves[i] = half.F32ToF16(value)
+	}
+}
+
+func (f Float) dotGo(sums, x []float32, rows []byte, stride int) {
+	var widened [Block]float32
+	for row := range sums {
+		for at := 0; at < len(x); at += Block {
+			values := widened[:min(Block, len(x)-at)]
+			f.widenGo(values, rows[row*stride+at*f.Size():])
+			sums[row] += dotValues(values, x[at:])
+		}
+	}
+}
+
+// dotValues sums in four chains, which is faster and rounds less than one.
+func dotValues(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+	}
+	for i, value := range a {
+		s0 += value * b[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// byteValues holds each byte as a float, which is faster to load than to convert.
+var byteValues = func() (values [codeCount][256]float32) {
+	for code := range 256 {
+		values[Bytes][code], values[SignedBytes][code] = float32(code), float32(int8(code))
+	}
+	return values
+}()
+
+func (c Code) dotGo(sums, x []float32, rows []byte, stride int, scales []float32, group int) {
+	groups := len(x) / group
+	for row := range sums {
+		for index, scale := range scales[row*groups:][:groups] {
+			var sum float32
+			for at := index * group; at < (index+1)*group; at += Block {
+				sum += c.dotBlock((*[Block]float32)(x[at:]), rows[row*stride+c.Size(at):])
+			}
+			sums[row] += scale * sum
+		}
+	}
+}
+
+func (c Code) dotBlock(x *[Block]float32, codes []byte) float32 {
+	var s0, s1, s2, s3 float32
+	if c == Nibbles {
+		block, values := (*[Block / 2]byte)(codes), &byteValues[Bytes]
+		for i := range octet {
+			s0 += values[block[i]] * x[i]
+			s1 += values[block[i+octet]] * x[i+octet]
+			s2 += values[block[i]%16] * x[i+2*octet]
+			s3 += values[block[i+octet]%16] * x[i+3*octet]
+		}
+		return (s0 + s1) + (s2 + s3)
+	}
+	block, values := (*[Block]byte)(codes), &byteValues[c]
+	for i := range octet {
+		s0 += values[block[i]] * x[i]
+		s1 += values[block[i+octet]] * x[i+octet]
+		s2 += values[block[i+2*octet]] * x[i+2*octet]
+		s3 += values[block[i+3*octet]] * x[i+3*octet]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+func (c Code) decodeGo(values []float32, codes []byte, scales, biases []float32, group int) {
+	for index, scale := range scales {
+		bias, weights := biases[index], values[index*group:][:group]
+		for i, code := range codes[c.Size(index*group):][:c.Size(group)] {
+			if c == Nibbles {
+				weights[2*i], weights[2*i+1] = scale*byteValues[Bytes][code%16]+bias, scale*byteValues[Bytes][code/16]+bias
+			} else {
+				weights[i] = scale*byteValues[c][code] + bias
+			}
+		}
+	}
+}
+
+// multiplyStripGo keeps two rows by four tokens in registers.
+func multiplyStripGo(sums, panel []float32, stride int, strip []float32) {
+	depth := len(strip) / StripTokens
+	for row := 0; row < len(sums)/StripTokens; row += 2 {
+		upper, lower := panel[row*stride:][:depth], panel[(row+1)*stride:][:depth]
+		for token := 0; token < StripTokens; token += 4 {
+			u, l := (*[4]float32)(sums[row*StripTokens+token:]), (*[4]float32)(sums[(row+1)*StripTokens+token:])
+			u0, u1, u2, u3, l0, l1, l2, l3 := u[0], u[1], u[2], u[3], l[0], l[1], l[2], l[3]
+			for k, a := range upper {
+				at := k*StripTokens + token
+				b, x := lower[k], strip[at:at+4:at+4]
+				u0, l0 = u0+a*x[0], l0+b*x[0]
+				u1, l1 = u1+a*x[1], l1+b*x[1]
+				u2, l2 = u2+a*x[2], l2+b*x[2]
+				u3, l3 = u3+a*x[3], l3+b*x[3]
+			}
+			*u, *l = [4]float32{u0, u1, u2, u3}, [4]float32{l0, l1, l2, l3}
+		}
+	}
+}
+
+func addRowsGo(sums, factors, rows []float32, stride int) {
+	for row, factor := range factors {
+		for i, value := range rows[row*stride:][:len(sums)] {
+			sums[i] += factor * value
+		}
+	}
+}
+
+func scaleGo(out, values []float32, factor float32) {
+	for i := range out {
+		out[i] = values[i] * factor
+	}
+}
+
+func multiplyGo(out, a, b []float32, factor float32) {
+	for i := range out {
+		out[i] = a[i] * factor * b[i]
+	}
+}
+
+func exp2Go(values []float32, shift, factor float32) float32 {
+	const exponentBias, fractionBits = 127, 23
+	var sum float64
+	for i, value := range values {
+		exponent := min(max((value-shift)*factor, exp2Range[0]), exp2Range[1])
+		nearest := float32(math.RoundToEven(float64(exponent)))
+		var series float32
+		for _, term := range &exp2Series {
+			series = series*(exponent-nearest) + term
+		}
+		values[i] = series * math.Float32frombits(uint32(int32(nearest)+exponentBias)<<fractionBits)
+		sum += float64(values[i])
+	}
+	return float32(sum)
+}
