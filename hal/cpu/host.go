@@ -1,48 +1,64 @@
 package cpu
 
 import (
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/hal/driver"
 )
 
-// rangesPerCore lets fast cores take work from slow ones.
-const rangesPerCore = 4
+// host runs one submission. Its helpers start with the first loop that needs them and end with the submission,
+// so an idle device has none.
+//
+// A loop never waits for a helper to arrive, only for ranges that are under way. So where
+// other programs hold the cores, the submission's own goroutine simply does more of the work.
+type host struct {
+	cores   int
+	helpers sync.Once
+	latest  atomic.Pointer[loop]
+	closed  atomic.Bool
+	news    *signal // of latest and closed
+	ends    *signal // of loops
+}
 
-type host struct{ cores int }
+func newHost(cores int) *host { return &host{cores: cores, news: newSignal(), ends: newSignal()} }
 
-func (host) Memory(b driver.Buffer) []byte { return b.(*buffer).memory }
+func (*host) Memory(b driver.Buffer) []byte { return b.(*buffer).memory }
 
-func (h host) Parallel(n int, work func(from, to int)) {
-	size := max(1, n/(h.cores*rangesPerCore))
-	var (
-		next    atomic.Int64
-		failure atomic.Pointer[any]
-		workers sync.WaitGroup
-	)
-	drain := func() {
-		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure.Store(&cause)
-			}
-		}()
-		for {
-			from := int(next.Add(int64(size))) - size
-			if from >= n {
-				return
-			}
-			work(from, min(from+size, n))
+func (h *host) Parallel(n int, work func(from, to int)) {
+	if n <= 0 {
+		return
+	}
+	if n == 1 || h.cores == 1 {
+		work(0, n)
+		return
+	}
+	l := &loop{size: n, cores: h.cores, work: work}
+	h.latest.Store(l)
+	h.news.raise()
+	h.helpers.Do(func() {
+		for range h.cores - 1 {
+			go h.help()
 		}
-	}
-	for range min(h.cores, n) - 1 {
-		workers.Go(drain)
-	}
-	drain()
-	workers.Wait()
-	if cause := failure.Load(); cause != nil {
+	})
+	l.drain()
+	h.ends.await(l.ended)
+	if cause := l.failure.Load(); cause != nil {
 		panic(*cause) // to the recording, which makes it an error
 	}
+}
+
+func (h *host) help() {
+	for !h.closed.Load() {
+		l := h.latest.Load()
+		if l.drain(); l.ended() {
+			h.ends.raise()
+		}
+		h.news.await(func() bool { return h.latest.Load() != l || h.closed.Load() })
+	}
+}
+
+func (h *host) close() {
+	h.closed.Store(true)
+	h.news.raise()
 }

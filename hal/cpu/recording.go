@@ -45,7 +45,8 @@ func (r *recording) run() (err error) {
 		}
 	}()
 	debug.SetPanicOnFault(true) // a mapped file may be cut short
-	h := host{cores: r.device.cores}
+	h := newHost(r.device.cores)
+	defer h.close()
 	for _, command := range r.commands {
 		if c := command.Copy; c == nil {
 			command.Dispatch.Go(h)
