@@ -23,7 +23,7 @@ func submissionWork(device *hal.Device) float64 {
 func briefWork(device *hal.Device) float64 {
 	switch caps := device.Capabilities(); {
 	case caps.Go:
-		return 0.004e12
+		return 0.01e12 * float64(caps.Cores)
 	case len(caps.Matrices) == 0:
 		return 0.4e12
 	}

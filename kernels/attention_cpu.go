@@ -2,30 +2,56 @@ package kernels
 
 import (
 	"math"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/cast"
+	"github.com/weft/weft/internal/simd"
 )
 
-// hostQueries is how many queries share one widening of the keys and values.
-const hostQueries = 16
+const (
+	// hostQueries is the most queries that share one widening of the keys and values.
+	hostQueries = 32
+	// hostKeys is how many keys or values are widened at a time, which is few enough for the first cache.
+	hostKeys = 8 * simd.DotRows
+)
 
+// onHost works on tiles of the queries that share a key head: all of one token's heads, then the next token's.
 func (a attention) onHost(host hal.Host) {
-	tiles := ceilDiv(a.queries(), hostQueries)
-	host.Parallel(a.sequences()*a.heads()*tiles, func(from, to int) {
-		worker := attentionWorker{attention: a, host: host, row: make([]float32, a.width())}
+	keyHeads, sharing := a.k.Dim(2), a.queries()*a.headsPerKey()
+	height := min(hostQueries, ceilDiv(a.sequences()*keyHeads*sharing, runtime.GOMAXPROCS(0)))
+	tiles := ceilDiv(sharing, height)
+	host.Parallel(a.sequences()*keyHeads*tiles, func(from, to int) {
+		worker := attentionWorker{attention: a, host: host, attentionBuffers: idleAttentionBuffers.Get().(*attentionBuffers)}
+		defer idleAttentionBuffers.Put(worker.attentionBuffers)
 		for unit := from; unit < to; unit++ {
-			worker.attendTile(unit/tiles/a.heads(), unit/tiles%a.heads(), unit%tiles*hostQueries)
+			first := unit % tiles * height
+			worker.attendTile(unit/tiles/keyHeads, unit/tiles%keyHeads, first, min(height, sharing-first))
 		}
 	})
 }
 
-// attentionWorker holds one goroutine's buffers.
 type attentionWorker struct {
 	attention
-	host    hal.Host
-	row     []float32
-	vectors [hostQueries][]float32 // a query, and later its output
-	scores  [hostQueries][]float32
+	*attentionBuffers
+	host hal.Host
+}
+
+// attentionBuffers is what one goroutine needs.
+type attentionBuffers struct {
+	block []float32 // hostKeys keys or values
+	tile  [hostQueries]hostQuery
+}
+
+var idleAttentionBuffers = sync.Pool{New: func() any { return new(attentionBuffers) }}
+
+type hostQuery struct {
+	token, head int
+	vector      []float32 // the query, and later its output
+	scores      []float32 // of the keys that it sees, with the capacity for whole blocks
+	total       float32   // of the softmax's weights
 }
 
 func (w *attentionWorker) visibleKeys(sequence, query int) int {
@@ -44,75 +70,91 @@ func (w *attentionWorker) visibleKeys(sequence, query int) int {
 	return min(max(count, 0), capacity)
 }
 
-// loader returns what loads one of a head's keys, or values, into w.row.
-func (w *attentionWorker) loader(prefix, own, norms hal.Tensor, sequence, head int) func(key int) {
+// loader returns what loads one of a head's keys, or values, into a row.
+func (w *attentionWorker) loader(prefix, own, norms hal.Tensor, sequence, head int) func(row []float32, key int) {
 	if w.coded() {
 		heads := turboHeadsOf(w.host, TurboCache{Codes: own, Norms: norms}, w.width())
-		return func(key int) { heads.decode(w.row, sequence, key, head) }
+		return func(row []float32, key int) { heads.decode(row, sequence, key, head) }
 	}
 	prefixRows, ownRows, prefixKeys := floatsOf(w.host, prefix), floatsOf(w.host, own), w.prefixKeys()
-	prefixSequence := min(sequence, prefix.Dim(0)-1)
-	return func(key int) {
-		if key < prefixKeys {
-			prefixRows.load(w.row, headStart(prefix, prefixSequence, key, head))
-		} else {
-			ownRows.load(w.row, headStart(own, sequence, key-prefixKeys, head))
+	prefixStart, prefixStride := headStart(prefix, min(sequence, prefix.Dim(0)-1), 0, head), prefix.Stride(1)
+	ownStart, ownStride := headStart(own, sequence, 0, head), own.Stride(1)
+	return func(row []float32, key int) {
+		rows, at, stride := &prefixRows, prefixStart+key*prefixStride, prefixStride
+		if key >= prefixKeys {
+			rows, at, stride = &ownRows, ownStart+(key-prefixKeys)*ownStride, ownStride
 		}
+		// The other heads lie between two keys, so the processor does not foresee the next.
+		const ahead = 8
+		rows.prefetch(at+ahead*stride, len(row))
+		rows.load(row, at)
 	}
 }
 
-func (w *attentionWorker) attendTile(sequence, head, first int) {
+func (w *attentionWorker) attendTile(sequence, keyHead, first, count int) {
 	q, out, gate := floatsOf(w.host, w.q), floatsOf(w.host, w.out), float32sOf(w.host, w.Gate)
-	count, keyHead := min(hostQueries, w.queries()-first), head/w.headsPerKey()
-	loadKey, loadValue := w.loader(w.PrefixK, w.k, w.kNorms, sequence, keyHead), w.loader(w.PrefixV, w.v, w.vNorms, sequence, keyHead)
-	vectors, scores, keys := w.vectors[:count], w.scores[:count], 0
-	for i := range count {
-		vectors[i], scores[i] = resized(vectors[i], w.width()), resized(scores[i], w.visibleKeys(sequence, first+i))
-		q.load(vectors[i], headStart(w.q, sequence, first+i, head))
-		keys = max(keys, len(scores[i]))
+	tile, width, headsPerKey, keys := w.tile[:count], w.width(), w.headsPerKey(), 0
+	for i := range tile {
+		query := &tile[i]
+		query.token, query.head = (first+i)/headsPerKey, keyHead*headsPerKey+(first+i)%headsPerKey
+		visible := w.visibleKeys(sequence, query.token)
+		query.vector, query.scores = zeroed(query.vector, width), zeroed(query.scores, roundUp(visible, hostKeys))[:visible]
+		q.load(query.vector, headStart(w.q, sequence, query.token, query.head))
+		keys = max(keys, visible)
 	}
 
-	for key := range keys {
-		loadKey(key)
-		for i := range count {
-			if key < len(scores[i]) {
-				scores[i][key] = w.Scale * dot(vectors[i], w.row)
-			}
+	w.eachBlock(tile, keys, w.loader(w.PrefixK, w.k, w.kNorms, sequence, keyHead), func(vector, scores []float32) {
+		// The few scores too many are never read.
+		simd.Dot(scores[:roundUp(len(scores), simd.DotRows)], vector, cast.Bytes(w.block), simd.F32)
+	})
+	for i := range tile {
+		query := &tile[i]
+		query.total = simd.Exp2(query.scores, largestScore(query.scores), w.Scale*math.Log2E)
+		clear(query.vector)
+	}
+	w.eachBlock(tile, keys, w.loader(w.PrefixV, w.v, w.vNorms, sequence, keyHead), func(vector, weights []float32) {
+		simd.AddRows(vector, weights, w.block)
+	})
+
+	for _, query := range tile {
+		if len(query.scores) > 0 {
+			scaleRow(query.vector, query.vector, w.OutputScale/query.total, nil)
 		}
-	}
-	for i := range count {
-		softmax(scores[i])
-		clear(vectors[i])
-	}
-	for key := range keys {
-		loadValue(key)
-		for i := range count {
-			if key < len(scores[i]) {
-				addScaled(vectors[i], scores[i][key], w.row)
-			}
-		}
-	}
-	for i := range count {
-		scaleRow(vectors[i], vectors[i], w.OutputScale, nil)
 		if gate != nil {
-			gateRow(vectors[i], gate[headStart(w.Gate, sequence, first+i, head):])
+			gateRow(query.vector, gate[headStart(w.Gate, sequence, query.token, query.head):])
 		}
-		out.store(headStart(w.out, sequence, first+i, head), vectors[i])
+		out.store(headStart(w.out, sequence, query.token, query.head), query.vector)
 	}
 }
 
-func resized(values []float32, length int) []float32 {
+// eachBlock loads the keys or values into w.block in turn, and has every query meet those that it sees.
+func (w *attentionWorker) eachBlock(tile []hostQuery, keys int, load func(row []float32, key int), meet func(vector, scores []float32)) {
+	width := w.width()
+	w.block = slices.Grow(w.block[:0], hostKeys*width)[:hostKeys*width]
+	for first := 0; first < keys; first += hostKeys {
+		for i := range min(hostKeys, keys-first) {
+			load(w.block[i*width:][:width], first+i)
+		}
+		for i := range tile {
+			if scores := tile[i].scores; first < len(scores) {
+				meet(tile[i].vector, scores[first:min(first+hostKeys, len(scores))])
+			}
+		}
+	}
+}
+
+// zeroed reuses the memory of values if it can.
+func zeroed(values []float32, length int) []float32 {
 	return append(values[:0], make([]float32, length)...)
 }
 
-func softmax(scores []float32) {
-	peak, total := float32(math.Inf(-1)), 0.0
+// largestScore ignores NaNs, which spoil the softmax's total anyway.
+func largestScore(scores []float32) float32 {
+	peak := float32(math.Inf(-1))
 	for _, score := range scores {
-		peak = max(peak, score)
+		if score > peak {
+			peak = score
+		}
 	}
-	for i, score := range scores {
-		weight := math.Exp(float64(score - peak))
-		scores[i], total = float32(weight), total+weight
-	}
-	scaleRow(scores, scores, float32(1/total), nil)
+	return peak
 }

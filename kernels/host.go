@@ -3,7 +3,7 @@ package kernels
 import (
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/cast"
-	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/simd"
 )
 
 // floats is an F32 or F16 tensor as a CPU kernel sees it. Positions count elements from its first.
@@ -29,8 +29,13 @@ func (f floats) load(values []float32, at int) {
 		copy(values, f.f32[at:])
 		return
 	}
-	for i, bits := range f.f16[at:][:len(values)] {
-		values[i] = half.F16ToF32(bits)
+	simd.Widen(values, cast.Bytes(f.f16[at:]), simd.F16)
+}
+
+// prefetch readies so many F16 values for a later load. They may be past the end.
+func (f floats) prefetch(at, count int) {
+	if at+count <= len(f.f16) {
+		simd.Prefetch(cast.Bytes(f.f16[at:][:count]))
 	}
 }
 
@@ -40,9 +45,7 @@ func (f floats) store(at int, values []float32) {
 		copy(f.f32[at:], values)
 		return
 	}
-	for i, value := range values {
-		f.f16[at+i] = half.F32ToF16(value)
-	}
+	simd.Narrow(f.f16[at:], values)
 }
 
 // headStart returns the position of a head in [sequences, tokens, heads, width].

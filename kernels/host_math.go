@@ -1,6 +1,10 @@
 package kernels
 
-import "math"
+import (
+	"math"
+
+	"github.com/weft/weft/internal/simd"
+)
 
 // Arithmetic that the CPU forms of several operations share.
 
@@ -43,11 +47,10 @@ func multiplyBy(values []float32, offset float32, factors []float32) {
 
 // scaleRow sets out = factor · values ⊙ weight, where weight may be nil.
 func scaleRow(out, values []float32, factor float32, weight []float32) {
-	for i, value := range values {
-		out[i] = value * factor
-		if weight != nil {
-			out[i] *= weight[i]
-		}
+	if out = out[:len(values)]; weight == nil {
+		simd.Scale(out, values, factor)
+	} else {
+		simd.Multiply(out, values, weight, factor)
 	}
 }
 
@@ -60,6 +63,15 @@ func inverseRMS(values []float32, epsilon float32) float32 {
 }
 
 func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
+
+// sigmoidsOf fills out from the first of x.
+func sigmoidsOf(out, x []float32) {
+	copy(out, x)
+	simd.Exp2(out, 0, -math.Log2E)
+	for i, power := range out {
+		out[i] = 1 / (1 + power)
+	}
+}
 
 // gateRow multiplies values by the sigmoid of gates, which may be longer.
 func gateRow(values, gates []float32) {

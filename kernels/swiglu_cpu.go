@@ -9,25 +9,28 @@ import (
 func (a activation) onHost(host hal.Host) {
 	out, gate, up := floatsOf(host, a.out), floatsOf(host, a.gate), floatsOf(host, a.up)
 	gateBias, upBias := float32sOf(host, a.GateBias), float32sOf(host, a.UpBias)
+	width := a.out.Dim(1)
 	host.Parallel(a.out.Dim(0), func(from, to int) {
-		gates, values := make([]float32, a.out.Dim(1)), make([]float32, a.out.Dim(1))
+		gates, values, sigmoids := make([]float32, width), make([]float32, width), make([]float32, width)
 		for row := from; row < to; row++ {
 			gate.load(gates, row*a.gate.Stride(0))
 			up.load(values, row*a.up.Stride(0))
 			addScaled(gates, 1, gateBias)
 			addScaled(values, 1, upBias)
-			for i, g := range gates {
-				values[i] = a.activate(float64(g), float64(values[i]))
-			}
+			a.activate(gates, values, sigmoids)
 			out.store(row*a.out.Stride(0), values)
 		}
 	})
 }
 
-func (a activation) activate(gate, up float64) float32 {
-	factor := float64(a.Scale) / (1 + math.Exp(-gate))
+// activate replaces up with the result, and spoils the other two.
+func (a activation) activate(gates, up, sigmoids []float32) {
+	sigmoidsOf(sigmoids, gates)
 	if a.situ {
-		gate, up = 4*math.Tanh(gate/4), 25*math.Tanh(up/25)
+		for i, gate := range gates {
+			gates[i], up[i] = float32(4*math.Tanh(float64(gate)/4)), float32(25*math.Tanh(float64(up[i])/25))
+		}
 	}
-	return float32(factor * gate * up)
+	scaleRow(gates, sigmoids, a.Scale, gates)
+	scaleRow(up, gates, 1, up)
 }

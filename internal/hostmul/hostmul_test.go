@@ -1,0 +1,120 @@
+package hostmul
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/cast"
+	"github.com/weft/weft/internal/parallel"
+	"github.com/weft/weft/quant"
+)
+
+var formatNames = []string{
+	"f32", "f16", "bf16", "affine4", "affine4_g32_f16", "affine4_g128_f32", "affine8", "affine8_g32_f32", "q4tp", "q8row", "q8_2f",
+}
+
+var random = rand.New(rand.NewPCG(1, 2))
+
+func randomValues(count int) []float32 {
+	values := make([]float32, count)
+	for i := range values {
+		values[i] = float32(random.NormFloat64())
+	}
+	return values
+}
+
+func randomMatrix(t testing.TB, name string, rows, cols int) quant.Matrix {
+	format, err := quant.ParseFormat(name)
+	require.NoError(t, err)
+	m, err := quant.Convert(quant.Matrix{Format: quant.F32, Rows: rows, Cols: cols, Data: cast.Bytes(randomValues(rows * cols))}, format)
+	require.NoError(t, err)
+	return m
+}
+
+// multiply adds x·mᵀ to y, so that a sum which is stored twice shows. It cuts the work into ranges of one size.
+func multiply(y, x []float32, m quant.Matrix, width, rangeSize int) {
+	Product{
+		Weights: m, Tokens: len(x) / width, Width: width,
+		Load: func(values []float32, token int) { copy(values, x[token*width:]) },
+		Store: func(token, row int, sums []float32) {
+			for i, sum := range sums {
+				y[token*m.Rows+row+i] += sum
+			}
+		},
+		Parallel: func(n int, work func(from, to int)) { parallel.Ranges(n, rangeSize, work) },
+	}.Run()
+}
+
+func TestProductsAgreeWithFloat64(t *testing.T) {
+	shapes := []struct{ tokens, rows, cols, width int }{
+		{1, 1, 128, 128},
+		{1, 91, 1152, 1152},
+		{fewTokens, 7, 384, 356},
+		{fewTokens + 1, panelRows + 7, panelDepth + 128, panelDepth + 128},
+		{2*stripTokens + 3, 5, 2*panelDepth + 128, 2*panelDepth + 100},
+		{batchTokens + 1, 7, 128, 128},
+		{batchTokens + fewTokens + 1, 2, 128, 128},
+	}
+	for _, name := range formatNames {
+		for _, s := range shapes {
+			t.Run(fmt.Sprint(name, s), func(t *testing.T) {
+				m, x := randomMatrix(t, name, s.rows, s.cols), randomValues(s.tokens*s.width)
+				decoded, err := m.Decode()
+				require.NoError(t, err)
+				got, inOneRange := make([]float32, s.tokens*s.rows), make([]float32, s.tokens*s.rows)
+				multiply(got, x, m, s.width, 1)
+				for i, sum := range got {
+					var want float64
+					for k := range s.width {
+						want += float64(x[i/s.rows*s.width+k]) * float64(decoded[i%s.rows*s.cols+k])
+					}
+					require.InDelta(t, want, sum, 1e-5*math.Sqrt(float64(s.width)), "sum %d", i)
+				}
+				multiply(inOneRange, x, m, s.width, s.tokens*s.rows)
+				assert.Equal(t, got, inOneRange)
+			})
+		}
+	}
+}
+
+// Scratch memory is reused, and the tokens of a strip share registers.
+func TestANaNStaysInItsToken(t *testing.T) {
+	const rows, cols, width = 7, 64, 60
+	m := randomMatrix(t, "affine4", rows, cols)
+	for _, tokens := range []int{2, fewTokens + 1} {
+		poison := make([]float32, 2*stripTokens*cols)
+		for i := range poison {
+			poison[i] = float32(math.NaN())
+		}
+		multiply(make([]float32, 2*stripTokens*rows), poison, m, cols, 1)
+
+		x, y := randomValues(tokens*width), make([]float32, tokens*rows)
+		x[width-1] = poison[0]
+		multiply(y, x, m, width, 1)
+		for i, sum := range y {
+			require.Equal(t, i < rows, math.IsNaN(float64(sum)), "sum %d of %d tokens", i, tokens)
+		}
+	}
+}
+
+// BenchmarkProduct reports multiplications a nanosecond on one core, with the weights in its caches.
+func BenchmarkProduct(b *testing.B) {
+	const rows, cols = 1024, 1024
+	for _, name := range formatNames {
+		m := randomMatrix(b, name, rows, cols)
+		for _, tokens := range []int{1, fewTokens, fewTokens + 1, batchTokens} {
+			b.Run(fmt.Sprintf("%s/%d", name, tokens), func(b *testing.B) {
+				x, y := randomValues(tokens*cols), make([]float32, tokens*rows)
+				for b.Loop() {
+					multiply(y, x, m, cols, rows)
+				}
+				b.ReportMetric(float64(b.N*tokens*rows*cols)/float64(b.Elapsed()), "products/ns")
+			})
+		}
+	}
+}

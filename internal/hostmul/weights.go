@@ -1,0 +1,93 @@
+package hostmul
+
+import (
+	"encoding/binary"
+
+	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/rungs"
+	"github.com/weft/weft/internal/simd"
+	"github.com/weft/weft/quant"
+)
+
+// weights sees every format as either floats, or groups of codes that stand for scale·code + bias.
+type weights struct {
+	quant.Matrix
+	bits, rowBytes int
+	float          simd.Float // of the weights, or of an affine format's scales
+	code           simd.Code
+	group, groups  int       // the codes of a group and the groups of a row, or 0 for floats
+	columns        []float32 // the factors of quant.Q8TwoField
+}
+
+var floats = map[quant.Format]simd.Float{quant.F32: simd.F32, quant.F16: simd.F16, quant.BF16: simd.BF16}
+
+func weightsOf(m quant.Matrix) *weights {
+	w := &weights{Matrix: m, bits: m.Format.Bits(), rowBytes: len(m.Data) / m.Rows}
+	switch {
+	case w.bits > 8:
+		w.float = floats[m.Format]
+		return w
+	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
+		w.code, w.group = simd.SignedBytes, m.Cols
+		w.columns = make([]float32, len(m.ColumnScales)/2)
+		simd.Widen(w.columns, m.ColumnScales, simd.F16)
+	case w.bits == 8:
+		w.float, w.code, w.group = floats[m.Format.ScaleFormat()], simd.Bytes, m.Format.Group()
+	default:
+		w.float, w.code, w.group = floats[m.Format.ScaleFormat()], simd.Nibbles, m.Format.Group()
+	}
+	w.groups = m.Cols / w.group
+	return w
+}
+
+func (w *weights) quantised() bool { return w.group > 0 }
+
+// from returns the data from one weight on.
+func (w *weights) from(row, col int) []byte { return w.Data[row*w.rowBytes+col*w.bits/8:] }
+
+func (w *weights) scaleColumns(x []float32) {
+	if len(w.columns) > 0 {
+		simd.Multiply(x, x, w.columns, 1)
+	}
+}
+
+// ladderZero is the code of quant.Q4TiledP that stands for 0.
+const ladderZero = 8
+
+// scaling returns the scales and the biases of some rows' groups.
+func (w *weights) scaling(s *scratch, first, count int) (scales, biases []float32) {
+	scales, biases = s.scales.take(count*w.groups), s.biases.take(count*w.groups)
+	switch {
+	case !w.quantised():
+	case w.code == simd.SignedBytes:
+		simd.Widen(scales, w.Scales[first*simd.F16.Size():], simd.F16)
+		clear(biases)
+	case w.Format == quant.Q4TiledP:
+		w.climbLadders(scales, first)
+		simd.Scale(biases, scales, -ladderZero)
+	default:
+		at := first * w.groups * w.float.Size()
+		simd.Widen(scales, w.Scales[at:], w.float)
+		simd.Widen(biases, w.Biases[at:], w.float)
+	}
+	return scales, biases
+}
+
+// prefetchScaling readies what scaling will read. The rows may be past the last.
+func (w *weights) prefetchScaling(first, count int) {
+	for _, plane := range [...][]byte{w.Scales, w.Biases} {
+		size := len(plane) / w.Rows
+		simd.Prefetch(plane[first*size : min(first+count, w.Rows)*size])
+	}
+}
+
+// climbLadders fills in the scales of quant.Q4TiledP, from a row on.
+func (w *weights) climbLadders(scales []float32, first int) {
+	rungBytes := rungs.Bytes(w.groups)
+	for row, left := first, scales; len(left) > 0; row, left = row+1, left[w.groups:] {
+		ladder := binary.LittleEndian.Uint32(w.Ladders[4*row:])
+		low, step := half.F16ToF32(uint16(ladder)), half.F16ToF32(uint16(ladder>>16))
+		rungs.Row(w.Scales[row*rungBytes:]).Exponents(left[:w.groups], low, step)
+	}
+	simd.Exp2(scales, 0, 1)
+}
