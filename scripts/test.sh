@@ -31,6 +31,12 @@ go_test() {
 		go run ./tools/testsummary -forbid 'Validation (Error|Warning|Performance)|VUID-|SYNC-HAZARD'
 }
 
+# go_test_arm64 ARGUMENT... is go_test for an emulated Arm processor.
+go_test_arm64() {
+	emulator=(env GOARCH=arm64 CGO_ENABLED=0)
+	go_test -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' "$@"
+}
+
 # use_current_lavapipe WIDTH runs only the Vulkan backend, without cgo, on vectors of WIDTH bits.
 use_current_lavapipe() {
 	use_lavapipe "$vulkan_tools"
@@ -143,6 +149,25 @@ step_metal_arm64() {
 	"${emulator[@]}" go run ./cmd/weft check --backend metal
 }
 
+# The other steps reach only the fastest of the CPU's loops through whole operations.
+step_cpu_loops() {
+	export CGO_ENABLED=0 WEFT_TEST_BACKENDS=cpu
+	for missing in avx512f avx2; do
+		heading "The parity table on a processor without $missing"
+		GODEBUG=cpu.$missing=off go_test -run TestTable ./tests/parity
+	done
+}
+
+step_neon() {
+	heading "The CPU's NEON loops, under qemu"
+	go_test_arm64 ./internal/simd ./internal/hostmul
+}
+
+step_neon_table() {
+	heading "The parity table on the CPU's NEON loops, under qemu"
+	WEFT_TEST_BACKENDS=cpu go_test_arm64 -short -run TestTable ./tests/parity
+}
+
 step_race() {
 	heading "The HAL, chains and conversations under the race detector"
 	use_lavapipe /usr
@@ -191,6 +216,11 @@ quick_tier() {
 	else
 		heading "Skipped: the parity table on emulated Metal, for the reason above"
 	fi
+	if command -v qemu-aarch64 >/dev/null; then
+		run_steps neon
+	else
+		heading "Skipped: the CPU's NEON loops, which need qemu-user"
+	fi
 	if lavapipe /usr >/dev/null && compgen -G '/usr/share/vulkan/explicit_layer.d/*khronos_validation.json' >/dev/null; then
 		run_steps driver_validation
 	else
@@ -210,7 +240,7 @@ elif [[ ${CI:-} == true ]]; then
 	scripts/install-tools.sh
 	run_steps generate debian subgroups4 subgroups8 subgroups16 validation
 	run_steps metal metal_descending metal_layout metal_paravirtual metal_fast_math metal_arm64
-	run_steps race cross windows
+	run_steps cpu_loops neon neon_table race cross windows
 	heading "The full tier passed."
 else
 	quick_tier
