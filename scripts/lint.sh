@@ -25,7 +25,7 @@ sources '*.py' | xargs -0 -r ruff check
 sources '*.py' | xargs -0 -r mypy --ignore-missing-imports --disallow-untyped-defs
 
 heading "clang-format and clang-tidy"
-sources 'tests/metalsim/*.cpp' 'tests/metalsim/*.h' 'tests/metalsim/include/*' |
+sources 'tests/metalsim/*.cpp' 'tests/metalsim/*.h' 'tests/metalsim/include/*' 'tools/peers/*.cpp' 'tools/peers/*.h' |
 	xargs -0 clang-format-19 --dry-run --Werror
 sources 'tests/metalsim/*.cpp' | xargs -0 -P "$(nproc)" -I {} clang-tidy-19 --quiet {} -- -std=c++17 -fno-caret-diagnostics
 
