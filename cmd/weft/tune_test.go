@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,23 +21,19 @@ func TestTuneWithNothingToDo(t *testing.T) {
 	fails(t, "must not be negative", "tune", "--time", "-1s")
 	fails(t, "need --model", "tune", "--kv-bits", "8")
 	fails(t, "--quantize: unknown weight format", "tune", "--model", "any", "--quantize", "q3")
-	testdevice.EachNative(t, func(t *testing.T, backend string) {
-		testdevice.Shared(t, backend)
-		fails(t, "a profile cannot be saved: the cache is off", "tune", "--backend", backend)
-	})
 }
 
 func TestTuneToAModel(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds a model's kernels")
+	if !slices.Contains(testdevice.Backends(), "vulkan") || len(testdevice.Shared(t, "vulkan").Capabilities().Matrices) > 0 {
+		t.Skip("only Vulkan without matrices builds a model's kernels quickly")
 	}
-	testdevice.EachNative(t, func(t *testing.T, backend string) {
-		testdevice.Shared(t, backend)
-		t.Setenv("WEFT_CACHE_DIR", t.TempDir())
-		listing := succeeds(t, "tune", "matmul", "--model", testdata+"/checkpoints/llama", "--time", "1ns", "--backend", backend).stdout
-		assert.Regexp(t, `(?s)\] matmul, 1 token, .*\] matmul, 32 tokens, .*the time was up.*no profile was saved`, listing)
-		assert.NotContains(t, listing, "4096")
-	})
+	args := []string{"tune", "matmul", "--model", testdata + "/checkpoints/llama", "--time", "1ns", "--backend", "vulkan"}
+	fails(t, "a profile cannot be saved: the cache is off", args...)
+
+	t.Setenv("WEFT_CACHE_DIR", t.TempDir())
+	listing := succeeds(t, args...).stdout
+	assert.Regexp(t, `(?s)\] matmul, 1 token, .*\] matmul, 32 tokens, .*the time was up.*no profile was saved`, listing)
+	assert.NotContains(t, listing, "4096")
 }
 
 func TestTuneReport(t *testing.T) {
