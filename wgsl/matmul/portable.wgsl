@@ -11,6 +11,7 @@ override SPAN: u32;
 
 const SIDE = TILE / SPAN;
 const THREADS = SIDE * SIDE;
+const LARGE = SPAN > 4u; // only a large product repays compiling a whole step as straight code
 const STEP_QUADS = 8u;
 const STEP_BLOCKS = 4u * STEP_QUADS / BLOCK;
 const TILE_BLOCKS = TILE * STEP_BLOCKS;
@@ -21,8 +22,13 @@ var<workgroup> x_tile: array<vec4f, STEP_QUADS * TILE>;
 var<workgroup> weight_tile: array<vec4f, STEP_QUADS * TILE>;
 
 // Neighbours in either direction fall in different memory banks.
-fn tile_index(line: u32, quad: u32) -> u32 {
-    return quad * TILE + (line ^ quad);
+fn x_index(token: u32, quad: u32) -> u32 {
+    return quad * TILE + (token ^ quad);
+}
+
+// One thread stores all the quads of a block, so they can share a bank, and the register that holds their address.
+fn weight_index(row: u32, quad: u32) -> u32 {
+    return quad * TILE + (row ^ (quad - quad % (BLOCK / 4u)));
 }
 
 struct Loads {
@@ -46,14 +52,14 @@ fn fetch(first_token: u32, first_row: u32, step: u32, thread: u32) -> Loads {
 fn stage(loads: Loads, thread: u32) {
     @unroll for (var i = 0u; i < X_LOADS; i++) {
         let unit = thread + i * THREADS;
-        x_tile[tile_index(unit / STEP_QUADS, unit % STEP_QUADS)] = loads.x[i];
+        x_tile[x_index(unit / STEP_QUADS, unit % STEP_QUADS)] = loads.x[i];
     }
     @unroll for (var i = 0u; i < WEIGHT_LOADS; i++) {
         let unit = thread + i * THREADS;
         let at = deal_block(unit, TILE, STEP_BLOCKS);
         if unit < TILE_BLOCKS {
             @unroll for (var quad = 0u; quad < BLOCK / 4u; quad++) {
-                weight_tile[tile_index(at.x, at.y * (BLOCK / 4u) + quad)] = block_quad(loads.weights[i], quad);
+                weight_tile[weight_index(at.x, at.y * (BLOCK / 4u) + quad)] = block_quad(loads.weights[i], quad);
             }
         }
     }
@@ -63,8 +69,9 @@ fn stage(loads: Loads, thread: u32) {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let first_token = group.x * TILE;
     let first_row = group.y * TILE;
-    let token = thread / SIDE;
-    let row = thread % SIDE;
+    // Sixteen neighbours take two tokens and eight rows, which needs the fewest passes over workgroup memory.
+    let token = (thread % 2u + thread / 16u * 2u) % SIDE;
+    let row = (thread / 2u % 8u + thread / (8u * SIDE) * 8u) % SIDE;
 
     var sums: array<array<f32, SPAN>, SPAN>;
     let steps = row_blocks / STEP_BLOCKS;
@@ -73,13 +80,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         stage(loads, thread);
         workgroupBarrier();
         loads = fetch(first_token, first_row, min(step + 1u, steps - 1u), thread);
-        for (var quad = 0u; quad < STEP_QUADS; quad++) {
+        @unroll(LARGE) for (var quad = 0u; quad < STEP_QUADS; quad++) {
             var weights: array<vec4f, SPAN>;
             @unroll for (var r = 0u; r < SPAN; r++) {
-                weights[r] = weight_tile[tile_index(row, quad) + r * SIDE];
+                weights[r] = weight_tile[weight_index(row, quad) + r * SIDE];
             }
             @unroll for (var t = 0u; t < SPAN; t++) {
-                let x = x_tile[tile_index(token, quad) + t * SIDE];
+                let x = x_tile[x_index(token, quad) + t * SIDE];
                 @unroll for (var r = 0u; r < SPAN; r++) {
                     sums[t][r] = dot_add(x, weights[r], sums[t][r]);
                 }
