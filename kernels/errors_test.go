@@ -93,6 +93,11 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	}
 
 	m.assertRefuses(map[string]func(*hal.Commands){
+		"MatMul: SwiGLU needs an even number of rows":    matMul(y, x, m.weights(zeros(7, 64)), kernels.MatMulOptions{SwiGLU: true}),
+		"MatMul: y has shape [2 8], and must have [2 4]": matMul(y, x, w, kernels.MatMulOptions{SwiGLU: true}),
+		"Accumulate needs F32":                           matMul(m.f16(2, 8), x, w, kernels.MatMulOptions{Accumulate: true}),
+		"Norm needs F32":                                 matMul(y, m.f16(2, 64), w, kernels.MatMulOptions{Norm: &kernels.NormOptions{}}),
+		"MatMul: Weight has shape [8]":                   matMul(y, x, w, kernels.MatMulOptions{Norm: &kernels.NormOptions{Weight: m.f32(8)}}),
 		"MatMul: w is missing":                           matMul(y, x, nil, kernels.MatMulOptions{}),
 		"MatMul: w is on another device":                 matMul(y, x, other.weights(zeros(8, 64)), kernels.MatMulOptions{}),
 		"MatMul: x is on another device":                 matMul(y, other.f32(2, 64), w, kernels.MatMulOptions{}),

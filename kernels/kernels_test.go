@@ -48,7 +48,7 @@ func TestStackedMatricesOfMixedFormats(t *testing.T) {
 	for i, part := range []struct {
 		format quant.Format
 		rows   int
-	}{{quant.Affine4, 3}, {quant.Affine4, 5}, {quant.Affine4Tiles, 64}, {quant.Affine4, 128}, {quant.F16, 7}, {quant.F32, 2}} {
+	}{{quant.Affine4, 3}, {quant.Affine4, 5}, {quant.Affine4Tiles, 64}, {quant.Affine4, 128}, {quant.F16, 7}, {quant.F32, 3}} {
 		matrix, err := quant.Encode(part.format, gaussian(uint64(2+i), part.rows*cols), part.rows, cols)
 		require.NoError(t, err)
 		decoded, err := matrix.Decode()
@@ -59,11 +59,15 @@ func TestStackedMatricesOfMixedFormats(t *testing.T) {
 		matrices = append(matrices, matrix)
 	}
 	onEach(t, func(t *testing.T, m maker) {
-		y := m.f32(len(want))
-		got := m.run(y, func(c *hal.Commands) {
-			kernels.MatMul(c, y, m.floats(x, cols), m.weights(matrices...), kernels.MatMulOptions{})
-		})
+		y, input, w := m.f32(len(want)), m.floats(x, cols), m.weights(matrices...)
+		got := m.run(y, func(c *hal.Commands) { kernels.MatMul(c, y, input, w, kernels.MatMulOptions{}) })
 		assert.Less(t, reference.RelativeError(got, want), 1e-4)
+
+		// Gates and their up projections lie in different parts.
+		half := len(want) / 2
+		hidden := y.Slice(0, 0, half)
+		got = m.run(hidden, func(c *hal.Commands) { kernels.MatMul(c, hidden, input, w, kernels.MatMulOptions{SwiGLU: true}) })
+		assert.Less(t, reference.RelativeError(got, reference.SwiGLU(want[:half], want[half:])), 1e-4)
 	})
 }
 
@@ -176,7 +180,12 @@ func TestANormThatOverflowsIsNeverSilent(t *testing.T) {
 		// A row of equal values has the norm 1, and silu(20) is 20 to eight digits.
 		x, z := m.floats(slices.Repeat([]float32{1e20}, 16), 1, 1, 16), m.floats(slices.Repeat([]float32{20}, 16), 1, 1, 16)
 		out, options := m.f32(1, 1, 16), kernels.NormOptions{Epsilon: 1e-6}
+		mean, err := quant.Encode(quant.F32, slices.Repeat([]float32{1.0 / 16}, 16*16), 16, 16)
+		require.NoError(t, err)
 		for name, record := range map[string]func(*hal.Commands){
+			"MatMul": func(c *hal.Commands) {
+				kernels.MatMul(c, out, x, m.weights(mean), kernels.MatMulOptions{Norm: &options})
+			},
 			"Norm":     func(c *hal.Commands) { kernels.Norm(c, out, x, options) },
 			"NormGate": func(c *hal.Commands) { kernels.NormGate(c, out, x, z, kernels.NormOptions{Scale: 0.05}) },
 			"Rotate":   func(c *hal.Commands) { kernels.Rotate(c, out, x, kernels.RotateOptions{Norm: &options}) },

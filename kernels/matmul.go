@@ -8,7 +8,15 @@ type MatMulOptions struct {
 	Bias       hal.Tensor // F32 [w.Rows()]; optional
 	// Precise forbids rounding the tokens to bf16, whose errors add up over the blocks of a deep model.
 	Precise bool
+
+	// These add the steps around a projection. For one token on a GPU, they take no launch of their own.
+
+	Norm       *NormOptions // x, which must be F32, is normed first; optional
+	SwiGLU     bool         // the result is silu(the first half of the outputs) ⊙ the second, so y is half as wide
+	Accumulate bool         // the result is added to y, which must be F32
 }
+
+func (options MatMulOptions) rowsPerOutput() int { return 1 + oneIf(options.SwiGLU) }
 
 // MatMul records y[t, o] = Multiplier · Σₖ x[t, k] · w[o, k] + Bias[o].
 //
@@ -19,32 +27,51 @@ type MatMulOptions struct {
 // Weights in f32 or with f32 scales, and weights outside that range, are multiplied in f32.
 // On Metal, quant.Affine4 weights take 5 to 32 tokens as bf16 unless Precise is set, for an error of about 2e-3.
 func MatMul(cmd *hal.Commands, y, x hal.Tensor, w *Weights, options MatMulOptions) {
-	record(cmd, "MatMul", func(o *op) {
-		o.weights("w", w)
-		o.tensor("x", x, hal.F32, hal.F16)
-		o.shape("x", x, withLast(x, w.Cols())...)
-		o.tensor("y", y, hal.F32, hal.F16)
-		o.shape("y", y, withLast(x, w.Rows())...)
-		o.optional("Bias", options.Bias, hal.F32, w.Rows())
-		o.apart("y", y, "x", x)
-		o.apart("y", y, "Bias", options.Bias)
-		o.finite("Multiplier", options.Multiplier, anyFloat)
-	}, func(o *op) {
-		// Kernels store single elements, which emulated f16 cannot.
-		if isF16(y) && !o.caps.F16 && !o.caps.Go {
-			y = o.stagedOutput(y, hal.F32, 1)
-		}
-		bias := o.input(options.Bias, 1)
-		for piece := range o.rowPieces(o.outputRows(y, 1), o.inputRows(x, quad)) {
-			for _, part := range w.matrix().Parts() {
-				end := part.First + part.Rows
-				o.multiply(product{
-					y: piece[0].Slice(1, part.First, end), x: piece[1], w: (*weightPart)(&part),
-					bias: bias.Slice(0, part.First, end), multiplier: orOne(options.Multiplier), precise: options.Precise,
-				})
-			}
+	record(cmd, "MatMul", func(o *op) { o.checkMatMul(y, x, w, options) }, func(o *op) {
+		if !o.splitsOffStep(y, x, w, options) {
+			o.matMul(y, x, w, options)
 		}
 	})
+}
+
+func (o *op) checkMatMul(y, x hal.Tensor, w *Weights, options MatMulOptions) {
+	o.weights("w", w)
+	o.require(!options.SwiGLU || w.Rows()%2 == 0, "SwiGLU needs an even number of rows, and w has %d", w.Rows())
+	o.tensor("x", x, hal.F32, hal.F16)
+	o.shape("x", x, withLast(x, w.Cols())...)
+	o.tensor("y", y, hal.F32, hal.F16)
+	o.shape("y", y, withLast(x, w.Rows()/options.rowsPerOutput())...)
+	o.require(!options.Accumulate || !isF16(y), "y is %v, and Accumulate needs F32", y)
+	o.optional("Bias", options.Bias, hal.F32, w.Rows())
+	o.apart("y", y, "x", x)
+	o.apart("y", y, "Bias", options.Bias)
+	o.finite("Multiplier", options.Multiplier, anyFloat)
+	if options.Norm != nil {
+		o.require(!isF16(x), "x is %v, and Norm needs F32", x)
+		o.checkNormOptions("y", y, w.Cols(), *options.Norm)
+	}
+}
+
+func (o *op) matMul(y, x hal.Tensor, w *Weights, options MatMulOptions) {
+	switch {
+	case options.Accumulate:
+		y = o.updatedRows(y, 1)
+	case isF16(y) && !o.caps.F16 && !o.caps.Go:
+		// Kernels store single elements, which emulated f16 cannot.
+		y = o.outputRows(o.stagedOutput(y, hal.F32, 1), 1)
+	default:
+		y = o.outputRows(y, 1)
+	}
+	bias, fused := o.input(options.Bias, 1), o.fusedSteps(w, options)
+	for piece := range o.rowPieces(y, o.inputRows(x, quad)) {
+		for _, part := range w.matrix().Parts() {
+			end := part.First + part.Rows
+			o.multiply(product{
+				y: piece[0].Slice(1, part.First, end/options.rowsPerOutput()), x: piece[1], w: (*weightPart)(&part),
+				bias: bias.Slice(0, part.First, end), multiplier: orOne(options.Multiplier), precise: options.Precise, fused: fused,
+			})
+		}
+	}
 }
 
 // product is a matmul with one part of the weights.
@@ -53,6 +80,7 @@ type product struct {
 	w          *weightPart
 	multiplier float32
 	precise    bool
+	fused      fusedSteps
 }
 
 func (p product) tokens() int { return p.x.Dim(0) }
@@ -99,13 +127,15 @@ func (p product) bindInput(d hal.Dispatch) hal.Dispatch {
 }
 
 func (o *op) multiplyVector(p product, t vectorTiles) {
-	o.cmd.Dispatch(p.bind(hal.Dispatch{
+	rounds := ceilDiv(p.w.rowBlocks(), t.roundBlocks())
+	o.cmd.Dispatch(p.fused.bind(p.bind(hal.Dispatch{
 		Program: wgslProgram("matmul/vector.wgsl", named{
 			"LANES": t.lanes, "SLICES": t.slices, "ROWS": t.rows, "DEPTH": t.depth, "TOKENS": t.tokens,
-			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != roundUp(p.w.Cols, t.slices*t.depth*p.w.block()),
+			"ROUNDS": rounds * oneIf(t.unrolls(p, rounds)),
+			"IN_F16": isF16(p.x), "RAGGED": p.x.Dim(1) != rounds*t.roundBlocks()*p.w.block(),
 		}),
-		Grid: []int{ceilDiv(p.w.Rows, t.lanes*t.rows), ceilDiv(p.tokens(), t.tokens)},
-	}))
+		Grid: []int{ceilDiv(p.w.Rows, t.height()), ceilDiv(p.tokens(), t.tokens)},
+	})))
 }
 
 func (o *op) multiplyPortable(p product, t portableTiles) {

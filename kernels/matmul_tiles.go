@@ -9,26 +9,39 @@ func (t vectorTiles) String() string {
 	return fmt.Sprintf("lanes=%d slices=%d rows=%d depth=%d tokens=%d", t.lanes, t.slices, t.rows, t.depth, t.tokens)
 }
 
-// workgroupBytes returns the memory in which the slices' sums meet.
-func (t vectorTiles) workgroupBytes() int { return 4 * t.tokens * t.rows * t.lanes * (t.slices + 1) }
+func (t vectorTiles) height() int      { return t.lanes * t.rows }
+func (t vectorTiles) roundBlocks() int { return t.slices * t.depth }
+
+// unrolls reports whether the rounds are few, and the matrix large enough to repay a pipeline for its very width.
+func (t vectorTiles) unrolls(p product, rounds int) bool {
+	const mostProducts, leastWeights = 768, 1 << 20
+	return rounds*t.depth*t.rows*t.tokens*p.w.block() <= mostProducts && p.w.Rows*p.w.Cols >= leastWeights
+}
+
+// fitsVector counts a round's inputs, the slices' sums and the norm's squares.
+func (o *op) fitsVector(t vectorTiles, p product) bool {
+	threads := t.lanes * t.slices
+	floats := t.tokens*(t.roundBlocks()*(p.w.block()+quad)+t.height()*(t.slices+1)) + threads
+	return threads <= o.maxThreads() && 4*floats <= o.caps.Limits.WorkgroupBytes
+}
 
 func (o *op) vectorTiles(p product) vectorTiles {
 	usual := o.fillingVectorTiles(p)
-	return tuned(o, "matmul/vector", p, usual, func() []vectorTiles { return o.vectorCandidates(p, usual.tokens) })
+	return tuned(o, "matmul/vector", p, usual, func() []vectorTiles { return o.vectorCandidates(p, usual) })
 }
 
-// blocksInFlight is the most that a thread of matmul/vector.wgsl loads in one round.
-const blocksInFlight = 8
+// minLanes keeps a load of tiled weights to whole sectors of memory.
+const minLanes = 4
 
-func (o *op) vectorCandidates(p product, tokens int) (all []vectorTiles) {
-	blocks := p.w.rowBlocks()
-	for threads := o.maxThreads(); threads >= min(128, o.maxThreads()); threads /= 2 {
-		for slices := min(ceilPower(blocks), 128, threads); slices >= min(ceilPower(blocks), 16); slices /= 2 {
+func (o *op) vectorCandidates(p product, usual vectorTiles) (all []vectorTiles) {
+	for _, threads := range []int{128, 256} {
+		for _, slices := range []int{8, 16, 32, 64} {
 			for _, rows := range []int{1, 2, 4} {
-				t := vectorTiles{lanes: threads / slices, slices: slices, rows: rows, tokens: tokens}
-				t.depth = largestDivisor(ceilDiv(blocks, slices), max(1, blocksInFlight/rows/tokens))
-				if t.workgroupBytes() <= o.caps.Limits.WorkgroupBytes {
-					all = append(all, t)
+				for _, depth := range []int{usual.depth, 2 * usual.depth} {
+					t := vectorTiles{lanes: threads / slices, slices: slices, rows: rows, depth: depth, tokens: usual.tokens}
+					if t.lanes >= minLanes && t.roundBlocks() <= max(ceilPower(p.w.rowBlocks()), 8) && o.fitsVector(t, p) {
+						all = append(all, t)
+					}
 				}
 			}
 		}
@@ -36,46 +49,37 @@ func (o *op) vectorCandidates(p product, tokens int) (all []vectorTiles) {
 	return all
 }
 
-// fillingVectorTiles spreads a small matrix over as many threads as it has blocks, since its
-// time is latency. Once that fills the device, each thread takes more rows and shares its loads of x among them.
+// fillingVectorTiles gives a workgroup as many rows as still fill the device, since they share its inputs.
+// A small matrix's time is latency, so it gets more threads along each row instead.
 func (o *op) fillingVectorTiles(p product) vectorTiles {
-	const threadsPerCore, minSlices = 1024, 16
-	blocks, threads := p.w.rowBlocks(), o.maxThreads()
-	maxSlices, maxRows, blocksPerSlice := 64, 4, 4
-	if p.w.Format.Bits() == 8 {
-		blocksPerSlice = 8 // the same inputs as at 4 bits
+	const leastThreads, minSlices, maxRows = 128, 16, 4
+	t := vectorTiles{depth: 1, tokens: evenShare(p.tokens(), 4)}
+	if !p.w.quantised() {
+		t.depth = 2
 	}
-	if !p.w.quantised() && p.tokens() == 1 {
-		maxSlices, maxRows = 128, 2
+	rowsPerCore := p.w.Rows * ceilDiv(p.tokens(), t.tokens) / o.cores()
+	height, maxSlices := 16, 32
+	switch {
+	case rowsPerCore >= 128:
+		height, maxSlices = 32, minSlices
+	case rowsPerCore < 30:
+		height, maxSlices = floorPower(rowsPerCore*8/15), 64
 	}
-	t := vectorTiles{slices: min(ceilPower(blocks), maxSlices, threads), rows: 1, tokens: evenShare(p.tokens(), 4)}
+	blocks := ceilDiv(p.w.rowBlocks(), t.depth)
+	t.slices = min(ceilPower(blocks), maxSlices)
 	for t.slices > minSlices && 8*roundUp(blocks, t.slices) > 9*blocks {
 		t.slices /= 2
 	}
-	overfull := func() bool { return p.w.Rows*p.tokens()*t.slices/t.rows > o.cores()*threadsPerCore }
-	for t.rows < maxRows && overfull() {
-		t.rows *= 2
-	}
-	for t.slices > minSlices && blocks < blocksPerSlice*t.slices && overfull() {
+	t.lanes = max(min(leastThreads, o.maxThreads())/t.slices, minLanes, height/maxRows)
+	t.rows = max(1, height/t.lanes)
+	for t.slices > 1 && !o.fitsVector(t, p) {
 		t.slices /= 2
 	}
-	if t.rows == 4 {
-		threads = min(threads, 128)
-	}
-	t.lanes = threads / t.slices
-	t.depth = largestDivisor(ceilDiv(blocks, t.slices), max(1, blocksInFlight/t.rows/t.tokens))
 	return t
 }
 
 // evenShare cuts n into the fewest runs of at most limit, and returns the length that evens them out.
 func evenShare(n, limit int) int { return ceilDiv(n, ceilDiv(n, limit)) }
-
-func largestDivisor(n, limit int) int {
-	for n%limit != 0 {
-		limit--
-	}
-	return limit
-}
 
 // portableTiles configures matmul/portable.wgsl.
 type portableTiles struct{ side, span int }

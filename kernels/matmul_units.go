@@ -41,14 +41,18 @@ func (s tableShape) configure(constants named) named {
 	return constants
 }
 
+// bandTokens is how many tokens go through all the rows before the next do. Fewer read the weights too often.
+const bandTokens = 1024
+
 // multiplyOnUnits narrows the tokens into a table, then runs a variant that reads it. It reports whether it could.
 func (o *op) multiplyOnUnits(p product, program hal.Program, t unitTiles, shape tableShape) bool {
 	step := shape.stepBlocks * shape.blockOctets * octet
 	steps, tokenTiles := ceilDiv(p.w.Cols, step), ceilDiv(p.tokens(), t.tileTokens())
 	t.configure(shape.configure(program.Constants))
+	band := evenShare(tokenTiles, max(1, bandTokens/t.tileTokens()))
 	multiply := p.bind(hal.Dispatch{
 		Program: program,
-		Grid:    []int{tokenTiles, ceilDiv(p.w.Rows, t.tileRows())},
+		Grid:    []int{band, ceilDiv(p.w.Rows, t.tileRows()), ceilDiv(tokenTiles, band)},
 		Params:  named{"steps": steps},
 	})
 	threads := o.maxThreads()

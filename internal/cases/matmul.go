@@ -18,8 +18,12 @@ type MatMul struct {
 	Multiplier float32
 	Bias       bool
 	Precise    bool
+	Steps      MatMulSteps
 	View       View
 }
+
+// MatMulSteps is what a MatMul does around its product.
+type MatMulSteps struct{ Norm, NormWeight, SwiGLU, Accumulate bool }
 
 func (p MatMul) build(r *rig) func(*hal.Commands) {
 	w, twin := r.weights(p.Matrix)
@@ -30,19 +34,45 @@ func (p MatMul) build(r *rig) func(*hal.Commands) {
 	}
 	r.forbidsBF16Error = p.XInBF16 || p.Precise
 	bias, biasTensor := r.optional(p.Bias, p.N, p.View)
-	y := r.outputOfRows(orF32(p.Y), []int{p.M, p.N}, p.View, summed, func(tokens []int) [][]float64 {
-		want := twin.Apply(x.rowsAt(tokens))
+	options := kernels.MatMulOptions{
+		Multiplier: p.Multiplier, Bias: biasTensor, Precise: p.Precise, SwiGLU: p.Steps.SwiGLU, Accumulate: p.Steps.Accumulate,
+	}
+	inputs := x.row
+	if p.Steps.Norm {
+		const epsilon, scale = 0.25, 1.5
+		weight, weightTensor := r.optional(p.Steps.NormWeight, p.K, p.View)
+		options.Norm = &kernels.NormOptions{Weight: weightTensor, Epsilon: epsilon, Scale: scale}
+		inputs = func(token int) []float64 {
+			return reference.Scale(reference.Norm(x.row(token), weight.row(0), epsilon), scale)
+		}
+	}
+	y := p.output(r, func(tokens []int) [][]float64 {
+		want := twin.Apply(eachOf(tokens, inputs))
 		for i := range want {
 			if want[i] = reference.Scale(want[i], float64(cmp.Or(p.Multiplier, 1))); p.Bias {
 				want[i] = reference.Add(want[i], bias.row(0))
+			}
+			if p.Steps.SwiGLU {
+				want[i] = reference.SwiGLU(want[i][:p.N/2], want[i][p.N/2:])
 			}
 		}
 		return want
 	})
 	xTensor := r.input(x, p.View)
-	return func(cmd *hal.Commands) {
-		kernels.MatMul(cmd, y, xTensor, w, kernels.MatMulOptions{Multiplier: p.Multiplier, Bias: biasTensor, Precise: p.Precise})
+	return func(cmd *hal.Commands) { kernels.MatMul(cmd, y, xTensor, w, options) }
+}
+
+// output returns a y that must take some results, or have them added.
+func (p MatMul) output(r *rig, results func(tokens []int) [][]float64) hal.Tensor {
+	shape := []int{p.M, p.N}
+	if p.Steps.SwiGLU {
+		shape[1] /= 2
 	}
+	if !p.Steps.Accumulate {
+		return r.outputOfRows(orF32(p.Y), shape, p.View, summed, results)
+	}
+	y := r.normal(hal.F32, 1, shape...)
+	return r.overwritten(y, p.View, summed, func(token int) []float64 { return reference.Add(y.row(token), results([]int{token})[0]) })
 }
 
 // Embed is kernels.Embed on random ids, among them the first and the last.

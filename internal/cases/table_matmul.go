@@ -9,6 +9,8 @@ func benchMatMul(format quant.Format, tokens int) MatMul {
 	return MatMul{M: tokens, Matrix: Matrix{N: 14336, K: 4096, Format: format}}
 }
 
+var allSteps = MatMulSteps{Norm: true, NormWeight: true, SwiGLU: true, Accumulate: true}
+
 var matMuls = family{
 	check: []Case{
 		{"matmul_affine4_m1", MatMul{M: 1, Matrix: Matrix{N: 1024, K: 1024}}},
@@ -26,6 +28,7 @@ var matMuls = family{
 		{"matmul_f16", MatMul{M: 50, Matrix: Matrix{N: 200, K: 300, Format: quant.F16}, Bias: true}},
 		{"matmul_bf16", MatMul{M: 1, Matrix: Matrix{N: 512, K: 512, Format: quant.BF16}}},
 		{"matmul_f32", MatMul{M: 50, Matrix: Matrix{N: 128, K: 256, Format: quant.F32}}},
+		{"matmul_fused", MatMul{M: 1, Matrix: Matrix{N: 1024, K: 1088}, Steps: allSteps}},
 		{"embed", Embed{Tokens: 64, Matrix: Matrix{N: 512, K: 256}}},
 	},
 	edges: []Case{
@@ -40,6 +43,7 @@ var matMuls = family{
 		{"matmul_precise", MatMul{M: 13, Matrix: Matrix{N: 128, K: 192}, Precise: true, Bias: true, Multiplier: 3, View: panel}},
 		{"matmul_few_inputs_past_f16", MatMul{M: 7, Matrix: Matrix{N: 64, K: 192}, XSize: 1e20, Multiplier: 1e-9}},
 		{"matmul_many_tokens", MatMul{M: 261, Matrix: Matrix{N: 320, K: 192}}},
+		{"matmul_two_bands_of_tokens", MatMul{M: 1030, Matrix: Matrix{N: 64, K: 192}}},
 		{"matmul_f32_scales", MatMul{M: 5, Matrix: Matrix{N: 67, K: 192, Scales: quant.F32}}},
 		{"matmul_f16_scales", MatMul{M: 1, Matrix: Matrix{N: 67, K: 192, Scales: quant.F16}}},
 		{"matmul_one_input", MatMul{M: 3, Matrix: Matrix{N: 9, K: 1, Format: quant.F32}}},
@@ -67,6 +71,11 @@ var matMuls = family{
 		{"matmul_q8_2f_past_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 77, Format: quant.Q8TwoField, Size: 1e10}, XSize: 1e4}},
 		{"matmul_q8_2f_below_f16", MatMul{M: 50, Matrix: Matrix{N: 35, K: 77, Format: quant.Q8TwoField, Size: 1e-10}, XSize: 1e-4}},
 		{"matmul_q8_2f_one_input", MatMul{M: 3, Matrix: Matrix{N: 9, K: 1, Format: quant.Q8TwoField}, X: hal.F16, Multiplier: 2, View: odd}},
+		{"matmul_fused_q4tp", MatMul{M: 1, Matrix: Matrix{N: 70, K: 96, Format: quant.Q4TiledP}, Steps: allSteps, Bias: true, Multiplier: -2}},
+		{"matmul_fused_q8_2f", MatMul{M: 1, Matrix: Matrix{N: 34, K: 77, Format: quant.Q8TwoField}, Steps: allSteps, View: odd}},
+		{"matmul_fused_bare_norm", MatMul{M: 1, Matrix: Matrix{N: 35, K: 77, Format: quant.BF16}, Steps: MatMulSteps{Norm: true}, View: comb}},
+		{"matmul_fused_to_f16", MatMul{M: 1, Matrix: Matrix{N: 2, K: 64, Format: quant.Affine8}, Y: hal.F16, Steps: MatMulSteps{SwiGLU: true}}},
+		{"matmul_steps_apart", MatMul{M: 8, Matrix: Matrix{N: 1024, K: 1024}, Steps: allSteps, View: panel}},
 		{"embed_affine8", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 96, Format: quant.Affine8, Group: 32}}},
 		{"embed_q4tp", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 352, Format: quant.Q4TiledP}}},
 		{"embed_q8_2f", Embed{Tokens: 9, Matrix: Matrix{N: 101, K: 77, Format: quant.Q8TwoField}, View: odd}},

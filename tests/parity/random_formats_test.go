@@ -19,9 +19,16 @@ func (d dice) quantisedMatrix() cases.Matrix {
 	return m
 }
 
+func (d dice) fusedMatMul() cases.MatMul {
+	p := cases.MatMul{M: pick(d, 1, 1, 1, 3), Matrix: d.quantisedMatrix(), Bias: d.coin(), View: d.view()}
+	p.Steps = cases.MatMulSteps{Norm: d.coin(), NormWeight: d.coin(), SwiGLU: p.N%2 == 0, Accumulate: d.coin()}
+	return p
+}
+
 func (d dice) weightFormats() []cases.Problem {
 	return []cases.Problem{
 		cases.MatMul{M: pick(d, 1, d.size(16), d.size(200)), Matrix: d.quantisedMatrix(), X: d.float(), Y: d.float(), Bias: d.coin(), View: d.view()},
 		cases.Embed{Tokens: d.size(50), Matrix: d.quantisedMatrix(), View: d.view()},
+		d.fusedMatMul(),
 	}
 }

@@ -23,6 +23,11 @@ var<uniform> row_blocks: u32;
 alias Block = format::Block;
 const BLOCK = format::BLOCK;
 
+// Makes a thread's decoding quicker, and changes no result. The row is any that differs among threads.
+fn pin_decoding(row: u32) {
+    package::formats::codes::pin = row;
+}
+
 // A place past the edge gives the nearest block inside.
 fn load_block(row: u32, block: u32) -> Block {
     return format::load(min(row, weight_rows - 1u), min(block, row_blocks - 1u), row_blocks);

@@ -5,12 +5,13 @@
 // A dot product does not care about the order of its inputs. The lanes that share a row of an
 // operand therefore take one whole block each, and feed it to the products OPERAND_COLUMNS at a time.
 
-import package::formats::weights::{Block, block_octet, load_block};
+import package::formats::weights::{Block, block_octet, load_block, pin_decoding};
 import package::lib::fragment::{
     FRAGMENT_K, FRAGMENT_M, FRAGMENT_N, Left, RESULT_LENGTH, Result, Right, SUBGROUP, THREADS, cell, elements_of, result_cells,
 };
+import package::matmul::input::tokens;
 import package::matmul::output::store_y;
-import package::matmul::table::{BLOCK_OCTETS, OCTET_STRIDE, STEP_BLOCKS, STEP_STRIDE, steps, table_start};
+import package::matmul::table::{BLOCK_OCTETS, OCTET_STRIDE, STEP_BLOCKS, STEP_STRIDE, steps, table_start, token_tile};
 
 // The right operand's layout is that of its transpose. Both give a lane the same columns.
 override LEFT_LAYOUT: u32;
@@ -107,6 +108,7 @@ fn multiply(corner: vec2u, split: u32, lane: u32) -> Sums {
     @unroll for (var r = 0u; r < LANE_ROWS; r++) {
         rows[r] = corner.x + r / LEFT_ROWS * FRAGMENT_M + left_origin.x + cell(LEFT_LAYOUT, r % LEFT_ROWS * OPERAND_COLUMNS).x;
     }
+    pin_decoding(rows[0]);
     var starts: array<u32, LANE_TOKENS>;
     @unroll for (var t = 0u; t < LANE_TOKENS; t++) {
         let token = t / RIGHT_ROWS * FRAGMENT_N + right_origin.x + cell(RIGHT_LAYOUT, t % RIGHT_ROWS * OPERAND_COLUMNS).x;
@@ -138,13 +140,16 @@ fn split_index(split: u32, thread: u32, element: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
     let subgroup = thread / SUBGROUP;
     let split = thread / SPLIT_THREADS;
     let corner = vec2u(
         (group.y * ROW_SUBGROUPS + subgroup % ROW_SUBGROUPS) * ROW_FRAGMENTS * FRAGMENT_M,
-        group.x * TOKEN_FRAGMENTS * FRAGMENT_N,
+        token_tile(group, groups) * TOKEN_FRAGMENTS * FRAGMENT_N,
     );
+    if corner.y >= tokens {
+        return;
+    }
     let sums = multiply(corner, split, thread % SUBGROUP);
 
     @if(SPLITS > 1u) {

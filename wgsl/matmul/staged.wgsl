@@ -5,8 +5,9 @@ import package::formats::weights::{BLOCK, Block, block_octet, deal_block, load_b
 import package::lib::fragment::{
     FRAGMENT_K, FRAGMENT_M, FRAGMENT_N, Left, RESULT_LENGTH, Result, Right, SUBGROUP, THREADS, elements_of, result_cells,
 };
+import package::matmul::input::tokens;
 import package::matmul::output::store_y;
-import package::matmul::table::{STEP_STRIDE, steps, table_start};
+import package::matmul::table::{STEP_STRIDE, steps, table_start, token_tile};
 
 // A subgroup's share, in fragments, and the subgroups along each side of the tile.
 override TOKEN_FRAGMENTS: u32;
@@ -75,8 +76,11 @@ fn stage(loads: Loads, thread: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let first_token = group.x * TILE_TOKENS;
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let first_token = token_tile(group, groups) * TILE_TOKENS;
+    if first_token >= tokens {
+        return;
+    }
     let first_row = group.y * TILE_ROWS;
     let subgroup = thread / SUBGROUP;
     let token = subgroup % TOKEN_SUBGROUPS * TOKEN_FRAGMENTS * FRAGMENT_M;

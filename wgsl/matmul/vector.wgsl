@@ -1,79 +1,183 @@
-// Matmul for one token or a few, in f32. It is bound by reading the weights, so each thread
-// starts all the loads of a round before it uses the first.
+// Matmul for one token or a few, in f32. It is bound by reading the weights, so it goes along the
+// inputs in short rounds, and each round's loads are in flight during the products of the one before.
 //
 // A workgroup is LANES × SLICES threads. A thread takes ROWS rows and every SLICES-th block of them.
+// The inputs pass through workgroup memory, which is where one token's norm costs next to nothing.
 
-import package::formats::weights::{BLOCK, Block, SCALED, block_codes, block_scaling, deal_block, load_block, row_blocks};
-import package::lib::numbers::dot_add;
-import package::matmul::input::load_x;
-import package::matmul::output::store_y;
+import package::formats::weights::{
+    BLOCK, Block, SCALED, block_codes, block_scaling, deal_block, load_block, pin_decoding, row_blocks, scale_by_columns, weight_rows,
+};
+import package::lib::numbers::{ceil_div, dot_add};
+import package::matmul::fused::{NORMS, NORM_WEIGHTED, SWIGLU, norm_factor, norm_weight, store_fused};
+import package::matmul::input::{load_unscaled_x, nearest_quad};
 
 override LANES: u32;
 override SLICES: u32;
 override ROWS: u32;
-override DEPTH: u32; // blocks of a row in one round
+override DEPTH: u32; // blocks of a row that a thread takes in one round
 override TOKENS: u32;
+override ROUNDS: u32; // if they are to be unrolled, or else 0
 
 const THREADS = LANES * SLICES;
-const OUTPUTS = TOKENS * ROWS * LANES;
+const HEIGHT = ROWS * LANES;
+const OUTPUTS = select(HEIGHT, HEIGHT / 2u, SWIGLU); // of a token
+const QUADS = BLOCK / 4u;
+const ROUND_BLOCKS = DEPTH * SLICES;
+const ROUND_QUADS = ROUND_BLOCKS * QUADS;
+const X_LOADS = (ROUND_QUADS + THREADS - 1u) / THREADS;
 
-// The odd stride spreads a row's slices over the memory banks.
-const STRIDE = SLICES + 1u;
-var<workgroup> slice_sums: array<f32, OUTPUTS * STRIDE>;
+// Loading a round before the last is staged costs registers. On an H100 that pays only with a norm's weights to wait for.
+const FETCH_FIRST = NORM_WEIGHTED;
+
+// Odd strides spread the slices over the memory banks.
+const BLOCK_STRIDE = QUADS + 1u;
+const SUM_STRIDE = SLICES + 1u;
+var<workgroup> x_tile: array<vec4f, TOKENS * ROUND_BLOCKS * BLOCK_STRIDE>;
+var<workgroup> slice_sums: array<f32, TOKENS * HEIGHT * SUM_STRIDE>;
+var<workgroup> thread_squares: array<f32, THREADS>;
 
 alias Sums = array<f32, ROWS>;
 
-fn add_blocks(sums: Sums, blocks: array<Block, ROWS>, token: u32, block: u32) -> Sums {
+struct Loads {
+    blocks: array<array<Block, ROWS>, DEPTH>,
+    x: array<array<vec4f, TOKENS>, X_LOADS>,
+    @if(NORM_WEIGHTED) factors: array<vec4f, X_LOADS>,
+}
+
+// With SWIGLU, the second half of a workgroup's lines holds the up projections of the first.
+fn row_of(group: u32, line: u32) -> u32 {
+    @if(SWIGLU) return group * OUTPUTS + line % OUTPUTS + line / OUTPUTS * (weight_rows / 2u);
+    @else return group * OUTPUTS + line;
+}
+
+fn has_input(i: u32, thread: u32) -> bool {
+    return ROUND_QUADS % THREADS == 0u || thread + i * THREADS < ROUND_QUADS;
+}
+
+fn fetch(group: vec3u, share: vec2u, round: u32, thread: u32) -> Loads {
+    var loads: Loads;
+    @unroll for (var d = 0u; d < DEPTH; d++) {
+        @unroll for (var r = 0u; r < ROWS; r++) {
+            loads.blocks[d][r] = load_block(row_of(group.x, r * LANES + share.x), round * ROUND_BLOCKS + d * SLICES + share.y);
+        }
+    }
+    @unroll for (var i = 0u; i < X_LOADS; i++) {
+        let quad = round * ROUND_QUADS + thread + i * THREADS;
+        if has_input(i, thread) {
+            @unroll for (var t = 0u; t < TOKENS; t++) {
+                loads.x[i][t] = load_unscaled_x(group.y * TOKENS + t, quad);
+            }
+            @if(NORM_WEIGHTED) loads.factors[i] = norm_weight[nearest_quad(quad)];
+        }
+    }
+    return loads;
+}
+
+// Returns the sum of the squares of this thread's inputs.
+fn stage(loads: Loads, round: u32, thread: u32) -> f32 {
+    var squares = 0.0;
+    @unroll for (var i = 0u; i < X_LOADS; i++) {
+        let quad = thread + i * THREADS;
+        if has_input(i, thread) {
+            @unroll for (var t = 0u; t < TOKENS; t++) {
+                var x = loads.x[i][t];
+                @if(NORMS) squares = dot_add(x, x, squares);
+                @if(NORM_WEIGHTED) x *= loads.factors[i];
+                x_tile[t * ROUND_BLOCKS * BLOCK_STRIDE + quad + quad / QUADS] = scale_by_columns(x, nearest_quad(round * ROUND_QUADS + quad));
+            }
+        }
+    }
+    return squares;
+}
+
+fn add_blocks(sums: Sums, blocks: array<Block, ROWS>, staged_block: u32) -> Sums {
     var products: Sums;
     var x_sum = vec4f();
-    @unroll for (var quad = 0u; quad < BLOCK / 4u; quad++) {
-        let x = load_x(token, block * (BLOCK / 4u) + quad);
-        @if(SCALED) x_sum += x;
+    @unroll for (var quad = 0u; quad < QUADS; quad++) {
+        let x = x_tile[staged_block * BLOCK_STRIDE + quad];
+        @if(SCALED) x_sum = select(x_sum + x, x, quad == 0u);
         @unroll for (var r = 0u; r < ROWS; r++) {
             products[r] = dot_add(block_codes(blocks[r], quad), x, products[r]);
         }
     }
     @unroll for (var r = 0u; r < ROWS; r++) {
-        @if(SCALED) products[r] = dot(block_scaling(blocks[r]), vec2f(products[r], dot(x_sum, vec4f(1.0))));
-        products[r] += sums[r];
+        @if(SCALED) let scaling = block_scaling(blocks[r]);
+        @if(SCALED) products[r] = fma(scaling.x, products[r], fma(scaling.y, dot(x_sum, vec4f(1.0)), sums[r]));
+        @else products[r] += sums[r];
     }
     return products;
 }
 
+fn total(line: u32) -> f32 {
+    var sums = vec4f();
+    @unroll(ROUNDS > 0u) for (var slice = 0u; slice < SLICES; slice++) {
+        sums[select(0u, slice % 4u, ROUNDS > 0u)] += slice_sums[line * SUM_STRIDE + slice];
+    }
+    return dot(sums, vec4f(1.0));
+}
+
+// Every thread must take part.
+fn all_squares(squares: f32, thread: u32) -> f32 {
+    const RUNS = min(THREADS, 16u);
+    thread_squares[thread] = squares;
+    workgroupBarrier();
+    if thread < RUNS {
+        var run = 0.0;
+        @unroll for (var i = 0u; i < THREADS; i += RUNS) {
+            run += thread_squares[i + thread];
+        }
+        thread_squares[thread] = run;
+    }
+    workgroupBarrier();
+    var all = 0.0;
+    @unroll for (var i = 0u; i < RUNS; i++) {
+        all += thread_squares[i];
+    }
+    return all;
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let first_row = group.x * ROWS * LANES;
-    let first_token = group.y * TOKENS;
-    // A block of codes meets more bytes of x than it has itself, so there neighbours take the same inputs.
-    @if(BLOCK > 8u) let share = vec2u(thread % LANES, thread / LANES);
-    @else let share = deal_block(thread, LANES, SLICES);
-    let lane = share.x;
-    let slice = share.y;
+    let share = deal_block(thread, LANES, SLICES); // (lane, slice)
+    pin_decoding(row_of(group.x, share.x));
+    @if(ROUNDS > 0u) const rounds = ROUNDS;
+    @else let rounds = ceil_div(row_blocks, ROUND_BLOCKS);
 
     var sums: array<Sums, TOKENS>;
-    for (var first = slice; first < row_blocks; first += DEPTH * SLICES) {
-        var blocks: array<array<Block, ROWS>, DEPTH>;
-        @unroll for (var d = 0u; d < DEPTH; d++) {
-            @unroll for (var r = 0u; r < ROWS; r++) {
-                blocks[d][r] = load_block(first_row + r * LANES + lane, first + d * SLICES);
-            }
+    var squares = 0.0;
+    var next = fetch(group, share, 0u, thread);
+    @unroll(ROUNDS > 0u) for (var round = 0u; round < rounds; round++) {
+        let loads = next;
+        let more = round + 1u < rounds;
+        @if(FETCH_FIRST) if more {
+            next = fetch(group, share, round + 1u, thread);
+        }
+        squares += stage(loads, round, thread);
+        workgroupBarrier();
+        @if(!FETCH_FIRST) if more {
+            next = fetch(group, share, round + 1u, thread);
         }
         @unroll for (var d = 0u; d < DEPTH; d++) {
             @unroll for (var t = 0u; t < TOKENS; t++) {
-                sums[t] = add_blocks(sums[t], blocks[d], first_token + t, first + d * SLICES);
+                sums[t] = add_blocks(sums[t], loads.blocks[d], t * ROUND_BLOCKS + d * SLICES + share.y);
             }
+        }
+        if more {
+            workgroupBarrier();
         }
     }
 
     @unroll for (var i = 0u; i < TOKENS * ROWS; i++) {
-        slice_sums[(i * LANES + lane) * STRIDE + slice] = sums[i / ROWS][i % ROWS];
+        slice_sums[(i * LANES + share.x) * SUM_STRIDE + share.y] = sums[i / ROWS][i % ROWS];
     }
-    workgroupBarrier();
-    for (var output = thread; output < OUTPUTS; output += THREADS) {
-        var sum = 0.0;
-        for (var s = 0u; s < SLICES; s++) {
-            sum += slice_sums[output * STRIDE + s];
-        }
-        store_y(first_token + output / (ROWS * LANES), first_row + output % (ROWS * LANES), sum);
+    @if(NORMS) let factor = norm_factor(all_squares(squares, thread));
+    @else let factor = 1.0;
+    @if(!NORMS) workgroupBarrier();
+    for (var output = thread; output < TOKENS * OUTPUTS; output += THREADS) {
+        @if(SWIGLU) let totals = vec2f(total(output), total(output + OUTPUTS));
+        @else let totals = vec2f(total(output));
+        store_fused(group.y * TOKENS + output / OUTPUTS, group.x * OUTPUTS + output % OUTPUTS, factor * totals);
     }
 }
+
+const_assert TOKENS == 1u || !(NORMS || SWIGLU);
