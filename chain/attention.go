@@ -82,18 +82,19 @@ func (a Attention) remembers(kvBits int) (memoryForms, error) {
 	return memoryForms{cache: slices.Repeat(heads, 2)}, nil
 }
 
-func (a Attention) mix(r *recorder, out, in hal.Tensor, past memory) {
-	rows := in.Dim(0)
+func (a Attention) mix(r *recorder, e ends, past memory) {
+	rows := e.in.Dim(0)
 	panel := r.cmd.Scratch(r.activations(), rows, a.QKV.Weights.Rows())
 	mixed := r.cmd.Scratch(r.activations(), rows, a.Heads, a.HeadWidth)
 	defer r.recycle(panel, mixed)
 	if r.inChain() {
-		a.attendInPanel(r, mixed, panel, in)
+		a.attendInPanel(r, mixed, panel, e.in)
 	} else {
-		a.attendInCache(r, mixed, panel, in, past.cache)
+		a.QKV.apply(r, panel, e.in, e.first(1))
+		a.attendInCache(r, mixed, panel, past.cache)
 	}
 	r.watch(attentionOut, mixed)
-	a.Out.apply(r, out, mixed.Reshape(rows, a.Heads*a.HeadWidth), 1/r.shrink(attentionOut))
+	a.Out.apply(r, e.out, mixed.Reshape(rows, a.Heads*a.HeadWidth), e.last(1/r.shrink(attentionOut)))
 }
 
 // split returns the heads in a tensor whose last axis holds QKV's outputs. There is a gate only if Gated.
@@ -117,8 +118,7 @@ func (a Attention) split(t hal.Tensor) (q, k, v, gate hal.Tensor) {
 }
 
 // attendInCache takes an F32 panel of one sequence, and moves its keys and values to a cache.
-func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache []hal.Tensor) {
-	a.QKV.apply(r, panel, in, 1)
+func (a Attention) attendInCache(r *recorder, mixed, panel hal.Tensor, cache []hal.Tensor) {
 	q, k, v, gate := a.split(panel)
 
 	// The queries go to a tensor of their own, so that they, the keys and the values run side by side.
@@ -148,7 +148,7 @@ func (a Attention) attendInCache(r *recorder, mixed, panel, in hal.Tensor, cache
 // attendInPanel leaves q, k and v where the projection wrote them, in F16 and shrunk by their guard.
 func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 	shrink := r.shrink(qkv)
-	Linear{Weights: a.QKV.Weights}.apply(r, panel, in, shrink/r.shrink(attentionIn))
+	Linear{Weights: a.QKV.Weights}.apply(r, panel, in, kernels.MatMulOptions{Multiplier: shrink / r.shrink(attentionIn)})
 	r.watch(qkv, panel)
 
 	tokens := in.Dim(0) / r.sequences
@@ -170,7 +170,7 @@ func (a Attention) attendInPanel(r *recorder, mixed, panel, in hal.Tensor) {
 		// A sigmoid cannot take its input shrunk, so the gates come from a second product, in F32.
 		wide := r.cmd.Scratch(hal.F32, panel.Shape()...)
 		defer r.recycle(wide)
-		a.QKV.apply(r, wide, in, 1/r.shrink(attentionIn))
+		a.QKV.apply(r, wide, in, kernels.MatMulOptions{Multiplier: 1 / r.shrink(attentionIn)})
 		_, _, _, attention.Gate = a.split(wide.Reshape(r.sequences, tokens, wide.Dim(1)))
 	}
 	a.attendInPieces(r, mixed.Reshape(q.Shape()...), q, k, v, attention)

@@ -48,6 +48,8 @@ func (b Block) projections(h half) []Linear {
 	return []Linear{b.MLP.GateUp, b.MLP.Down}
 }
 
+func (b Block) layerScaled() bool { return !b.MixerScale.IsZero() || !b.MLPScale.IsZero() }
+
 func (b Block) check(width int) error {
 	if b.Mixer == nil || b.Mixer == (*Attention)(nil) || b.Mixer == (*DeltaNet)(nil) {
 		return errs.Invalid("there is no Mixer")
@@ -94,8 +96,27 @@ type Mixer interface {
 	narrowsPanel() bool
 	// remembers describes the memory of one sequence, if any KV cache has entries of so many bits.
 	remembers(kvBits int) (memoryForms, error)
-	// mix records out = mixer(in). The memory is empty in a pass without a past.
-	mix(r *recorder, out, in hal.Tensor, past memory)
+	// mix records the mixer between its ends. The memory is empty in a pass without a past.
+	mix(r *recorder, e ends, past memory)
+}
+
+// ends is where a half of a block takes its input and leaves its result.
+type ends struct {
+	in, out hal.Tensor
+	// With a norm, both ends are the stream itself: the first projection applies the norm, and the last adds its result.
+	norm *kernels.NormOptions
+}
+
+func (e ends) onStream() bool { return e.norm != nil }
+
+// first returns the options of the projection that reads in.
+func (e ends) first(multiplier float32) kernels.MatMulOptions {
+	return kernels.MatMulOptions{Multiplier: multiplier, Norm: e.norm}
+}
+
+// last returns the options of the projection that writes out.
+func (e ends) last(multiplier float32) kernels.MatMulOptions {
+	return kernels.MatMulOptions{Multiplier: multiplier, Accumulate: e.onStream()}
 }
 
 // Linear is a projection y = Weights·x + Bias.
@@ -116,9 +137,9 @@ func (l Linear) check(name string, rows, cols int) error {
 // work returns the multiply-adds for each token.
 func (l Linear) work() float64 { return float64(l.Weights.Rows()) * float64(l.Weights.Cols()) }
 
-// apply records y = multiplier · Weights·x + Bias.
-func (l Linear) apply(r *recorder, y, x hal.Tensor, multiplier float32) {
-	options := kernels.MatMulOptions{Multiplier: multiplier, Bias: l.Bias, Precise: true}
+// apply records the projection as a kernels.MatMul, whose options it completes.
+func (l Linear) apply(r *recorder, y, x hal.Tensor, options kernels.MatMulOptions) {
+	options.Bias, options.Precise = l.Bias, true
 	for from, to := range pieces(x.Dim(0), r.pieceRows(x.Dim(0), l.work())) {
 		cmd := r.begin("matmul", float64(to-from)*l.work())
 		if r.inChain() {

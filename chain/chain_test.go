@@ -62,6 +62,25 @@ func TestPiecesAgreeWithFloat64(t *testing.T) {
 	})
 }
 
+// One token's projections take over the steps around them, but not these.
+func TestOneTokenThroughStepsThatAreNotFused(t *testing.T) {
+	for name, change := range map[string]func(*chain.Block, *reference.Block, *reference.Decoder){
+		"up first": func(b *chain.Block, _ *reference.Block, d *reference.Decoder) { b.MLP.UpFirst, d.UpFirst = true, true },
+		"situ":     func(b *chain.Block, _ *reference.Block, d *reference.Decoder) { b.MLP.Situ, d.Situ = true, true },
+		"layer scale": func(b *chain.Block, twin *reference.Block, _ *reference.Decoder) {
+			b.MLPScale, twin.MLPScale = b.MLPNorm.Weight, twin.MLPNorm
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newModel(t, onCPU(t))
+			for i := range m.Decoder.Blocks {
+				change(&m.Decoder.Blocks[i], &m.Reference.Blocks[i], &m.Reference)
+			}
+			newText(t, m, 2).check(1, 1)
+		})
+	}
+}
+
 func TestStackWithoutAPast(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		const tokens = 63
@@ -129,7 +148,7 @@ func TestProfileNamesEachKindOfKernelAndChangesNothing(t *testing.T) {
 		for _, timing := range timings {
 			labels = append(labels, timing.Label)
 		}
-		assert.Equal(t, []string{"copy", "embed", "norm", "matmul", "rotate", "attention", "swiglu", "head", "result"}, labels)
+		assert.Equal(t, []string{"copy", "embed", "matmul", "rotate", "attention", "norm", "head", "result"}, labels)
 
 		got, err := sequence.Next(t.Context(), 6)
 		require.NoError(t, err)

@@ -76,15 +76,15 @@ func (d DeltaNet) remembers(int) (memoryForms, error) {
 }
 
 // mix keeps all but its result in F32, in a Chain too.
-func (d DeltaNet) mix(r *recorder, out, in hal.Tensor, past memory) {
-	rows, sequences := in.Dim(0), max(r.sequences, 1)
+func (d DeltaNet) mix(r *recorder, e ends, past memory) {
+	rows, sequences := e.in.Dim(0), max(r.sequences, 1)
 	tokens := rows / sequences
 	panel := r.cmd.Scratch(hal.F32, sequences, tokens, d.In.Weights.Rows())
 	convolved := r.cmd.Scratch(hal.F32, sequences, tokens, d.channels())
 	recalled := r.cmd.Scratch(hal.F32, sequences, tokens, d.ValueHeads, d.ValueWidth)
 	mixed := r.cmd.Scratch(r.activations(), sequences, tokens, d.ValueHeads, d.ValueWidth)
 	defer r.recycle(panel, convolved, recalled, mixed)
-	d.In.apply(r, panel.Reshape(rows, panel.Dim(2)), in, 1/r.shrink(attentionIn))
+	d.In.apply(r, panel.Reshape(rows, panel.Dim(2)), e.in, e.first(1/r.shrink(attentionIn)))
 
 	var state [2]hal.Tensor
 	copy(state[:], past.state)
@@ -107,7 +107,7 @@ func (d DeltaNet) mix(r *recorder, out, in hal.Tensor, past memory) {
 	norm.Scale = cmp.Or(norm.Scale, 1) * r.shrink(attentionOut)
 	kernels.NormGate(r.begin("norm-gate", 0), mixed, recalled, z.Reshape(recalled.Shape()...), norm)
 	r.watch(attentionOut, mixed)
-	d.Out.apply(r, out, mixed.Reshape(rows, d.values()), 1/r.shrink(attentionOut))
+	d.Out.apply(r, e.out, mixed.Reshape(rows, d.values()), e.last(1/r.shrink(attentionOut)))
 }
 
 // recall records the recurrence. Where a Chain cuts a sequence, a scratch state goes from piece to piece.

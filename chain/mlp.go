@@ -24,20 +24,25 @@ func (m MLP) check(width int) error {
 func (m MLP) work() float64 { return m.GateUp.work() + m.Down.work() }
 
 // apply takes each piece of the rows all the way through, so that the widest tensor of a block holds only a piece.
-func (m MLP) apply(r *recorder, out, in hal.Tensor) {
+func (m MLP) apply(r *recorder, e ends) {
 	width := m.Down.Weights.Cols()
-	rows := r.pieceRows(in.Dim(0), m.work())
+	rows := r.pieceRows(e.in.Dim(0), m.work())
 	rows = min(rows, max(1, r.bufferBytes()/(2*width*hal.F32.Size())))
 	gateUp, hidden := r.cmd.Scratch(hal.F32, rows, 2*width), r.cmd.Scratch(r.activations(), rows, width)
 	defer r.recycle(gateUp, hidden)
 
-	shrink := r.shrink(mlpMid)
-	for from, to := range pieces(in.Dim(0), rows) {
-		gateUp, hidden := gateUp.Slice(0, 0, to-from), hidden.Slice(0, 0, to-from)
-		m.GateUp.apply(r, gateUp, in.Slice(0, from, to), 1/r.shrink(mlpIn))
-		m.activate(r, hidden, gateUp, kernels.SwiGLUOptions{Scale: shrink})
+	shrink, first := r.shrink(mlpMid), e.first(1/r.shrink(mlpIn))
+	first.SwiGLU = e.onStream() && !m.UpFirst && !m.Situ
+	for from, to := range pieces(e.in.Dim(0), rows) {
+		in, gateUp, hidden := e.in.Slice(0, from, to), gateUp.Slice(0, 0, to-from), hidden.Slice(0, 0, to-from)
+		if first.SwiGLU {
+			m.GateUp.apply(r, hidden, in, first)
+		} else {
+			m.GateUp.apply(r, gateUp, in, first)
+			m.activate(r, hidden, gateUp, kernels.SwiGLUOptions{Scale: shrink})
+		}
 		r.watch(mlpMid, hidden)
-		m.Down.apply(r, out.Slice(0, from, to), hidden, 1/shrink)
+		m.Down.apply(r, e.out.Slice(0, from, to), hidden, e.last(1/shrink))
 	}
 }
 

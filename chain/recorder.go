@@ -47,14 +47,27 @@ func (r *recorder) blocks(s Stack, x hal.Tensor) (last residual) {
 			past = r.past[i]
 		}
 		r.enter(mixerHalf, normed, x, last, block.MixerNorm)
-		block.Mixer.mix(r, branch, normed, past)
+		block.Mixer.mix(r, ends{in: normed, out: branch}, past)
 		last = residual{branch, block.MixerScale, r.modulator(mixerHalf, gateChunk)}
 
 		r.enter(mlpHalf, normed, x, last, block.MLPNorm)
-		block.MLP.apply(r, branch, normed)
+		block.MLP.apply(r, ends{in: normed, out: branch})
 		last = residual{branch, block.MLPScale, r.modulator(mlpHalf, gateChunk)}
 	}
 	return last
+}
+
+// decode is blocks for a Sequence. One token's time goes to launches, so
+// its projections take over the norms and the additions, and leave no residual.
+func (r *recorder) decode(s Stack, x hal.Tensor) (last residual) {
+	if x.Dim(0) > 1 || slices.ContainsFunc(s, Block.layerScaled) {
+		return r.blocks(s, x)
+	}
+	for i, block := range s {
+		block.Mixer.mix(r, ends{in: x, out: x, norm: &block.MixerNorm}, r.past[i])
+		block.MLP.apply(r, ends{in: x, out: x, norm: &block.MLPNorm})
+	}
+	return residual{}
 }
 
 // enter starts a half of a block: it adds the half before to x, and makes this one's input.

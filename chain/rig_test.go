@@ -54,7 +54,12 @@ func (w *watchedDriver) NewBuffer(size int, use driver.BufferUse) (driver.Buffer
 
 // watchedCPU returns a device of the test's own, and its driver.
 func watchedCPU(t *testing.T) (*hal.Device, *watchedDriver) {
-	info, opened := testdevice.Driver(t, onCPU(t).Info().Backend)
+	return watch(t, onCPU(t).Info().Backend)
+}
+
+// watch is watchedCPU for any backend.
+func watch(t *testing.T, backend string) (*hal.Device, *watchedDriver) {
+	info, opened := testdevice.Driver(t, backend)
 	t.Cleanup(opened.Close)
 	watched := &watchedDriver{Device: haltest.Wrap(t, opened)}
 	device := hal.NewDevice(info, watched, hal.Config{})

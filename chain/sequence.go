@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/kernels"
 )
 
 // ErrContextFull reports tokens past a decoder's MaxPositions. None of them has gone in.
@@ -43,6 +42,10 @@ type Sequence struct {
 	// pending is work on the memory that has been submitted, and whose outcome is not known yet.
 	pending *hal.Commands
 
+	// ahead is a pending step of Greedy that Len does not count yet. Any other work makes the sequence forget it.
+	ahead *step
+	baton hal.Tensor // U32 [1], the token that such steps hand on
+
 	mark   *snapshot // of the recurrent state
 	marked int       // the length that the mark is of, or 0
 }
@@ -65,7 +68,7 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 func (s *Sequence) Len() int { return s.length }
 
 // Reset empties the sequence and forgets its Mark. It keeps its memory and its recordings for the next text.
-func (s *Sequence) Reset() { s.length, s.marked = 0, 0 }
+func (s *Sequence) Reset() { s.length, s.marked, s.ahead = 0, 0, nil }
 
 // Close frees the sequence's memory. Closing twice is harmless.
 func (s *Sequence) Close() error {
@@ -85,7 +88,8 @@ func (s *Sequence) release() {
 		s.past[i].close()
 	}
 	s.angles.Close()
-	s.capacity, s.angles, s.pending, s.mark = 0, hal.Tensor{}, nil, nil
+	s.baton.Close()
+	s.capacity, s.angles, s.baton, s.pending, s.mark = 0, hal.Tensor{}, hal.Tensor{}, nil, nil
 }
 
 // Feed feeds tokens, and computes no logits.
@@ -109,10 +113,7 @@ func (s *Sequence) NextGreedy(ctx context.Context, tokens ...int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if last.token[0] == kernels.NoMaximum {
-		return 0, errLogitsNotFinite
-	}
-	return int(last.token[0]), nil
+	return last.chosen()
 }
 
 // Logits feeds tokens and returns the logits after each of them, [len(tokens), vocabulary].
@@ -146,15 +147,9 @@ func finite(values []float32) ([]float32, error) {
 
 // feed runs tokens in pieces. It returns the last step, and a result of each token if that is what is wanted.
 func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (last *step, all []float32, err error) {
-	if err := s.ready(ctx); err != nil {
-		return nil, nil, err
-	}
 	end := s.length + len(tokens) - want.lookahead()
-	if err := s.decoder.checkTokens(tokens, end); err != nil {
+	if err := s.admit(ctx, tokens, end); err != nil {
 		return nil, nil, err
-	}
-	if err := s.reserve(ctx, end); err != nil {
-		return nil, nil, fmt.Errorf("making room for %d tokens: %w", end, err)
 	}
 	for s.length < end {
 		shape := stepShape{tokens: min(end-s.length, s.work.pieceTokens(s.length, want)), result: want}
@@ -171,6 +166,20 @@ func (s *Sequence) feed(ctx context.Context, tokens []int, want result) (last *s
 		tokens = tokens[shape.tokens:]
 	}
 	return last, all, nil
+}
+
+// admit readies the sequence for tokens that take it to some length.
+func (s *Sequence) admit(ctx context.Context, tokens []int, end int) error {
+	if err := s.ready(ctx); err != nil {
+		return err
+	}
+	if err := s.decoder.checkTokens(tokens, end); err != nil {
+		return err
+	}
+	if err := s.reserve(ctx, end); err != nil {
+		return fmt.Errorf("making room for %d tokens: %w", end, err)
+	}
+	return nil
 }
 
 // reserve makes room for some tokens, and for more, so that a long text is seldom copied.
@@ -211,18 +220,25 @@ func (s *Sequence) grow(ctx context.Context, capacity int) error {
 
 // run feeds the first of some tokens in one submission.
 func (s *Sequence) run(ctx context.Context, shape stepShape, tokens []int) (*step, error) {
-	step := s.stepFor(shape)
-	// A recording keeps its error, and another try may find the memory that this one lacked.
-	if err := step.cmd.Err(); err != nil {
-		s.dropSteps()
+	step, err := s.start(ctx, shape, tokens)
+	if err != nil {
+		return nil, err
+	}
+	s.length += shape.tokens
+	return step, s.ready(ctx)
+}
+
+// start submits a step at the present length.
+func (s *Sequence) start(ctx context.Context, shape stepShape, tokens []int) (*step, error) {
+	step, err := s.stepFor(shape)
+	if err != nil {
 		return nil, err
 	}
 	step.aim(s.length, tokens)
 	if err := s.submit(ctx, step.cmd); err != nil {
 		return nil, err
 	}
-	s.length += shape.tokens
-	return step, s.ready(ctx)
+	return step, nil
 }
 
 // submit starts work on the memory of a ready sequence. From then on it counts as done, since nothing stops it.
@@ -239,6 +255,7 @@ func (s *Sequence) ready(ctx context.Context) error {
 	if s.closed {
 		return errs.New(errs.ErrClosed, "the sequence is closed")
 	}
+	s.ahead = nil
 	if s.pending != nil {
 		if err := s.pending.Wait(ctx); err != nil {
 			return s.interrupted(ctx, err)
@@ -257,7 +274,7 @@ func (s *Sequence) interrupted(ctx context.Context, err error) error {
 	return fmt.Errorf("the sequence has lost its tokens: %w", err)
 }
 
-func (s *Sequence) stepFor(shape stepShape) *step {
+func (s *Sequence) stepFor(shape stepShape) (*step, error) {
 	var found *step
 	if i := slices.IndexFunc(s.steps, func(kept *step) bool { return kept.stepShape == shape }); i >= 0 {
 		found = s.steps[i]
@@ -267,10 +284,15 @@ func (s *Sequence) stepFor(shape stepShape) *step {
 			s.steps[0].cmd.Close()
 			s.steps = slices.Delete(s.steps, 0, 1)
 		}
-		found = s.decoder.recordStep(shape, s.angles, s.past)
+		found = s.decoder.recordStep(shape, s.angles, s.baton, s.past)
 	}
 	s.steps = append(s.steps, found)
-	return found
+	// A recording keeps its error, and another try may find the memory that this one lacked.
+	if err := found.cmd.Err(); err != nil {
+		s.dropSteps()
+		return nil, err
+	}
+	return found, nil
 }
 
 func (s *Sequence) dropSteps() {

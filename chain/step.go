@@ -71,6 +71,31 @@ func (w workload) pieceTokens(position int, want result) int {
 type stepShape struct {
 	tokens int
 	result result
+	runner runner
+}
+
+// runner marks a step that takes its one token from the sequence's baton, and leaves
+// the next there. A list is under way only once at a time, so two of them take turns.
+type runner int
+
+const (
+	noRunner runner = iota
+	firstRunner
+	secondRunner
+)
+
+// relayed returns the shape of the step that takes over from a runner.
+func (s stepShape) relayed() stepShape {
+	s.runner = firstRunner + secondRunner - s.runner
+	return s
+}
+
+// inputTokens returns how many tokens come from the host.
+func (s stepShape) inputTokens() int {
+	if s.runner != noRunner {
+		return 0
+	}
+	return s.tokens + s.result.lookahead()
 }
 
 // step is the recorded work for some tokens. It is replayed at any position.
@@ -84,6 +109,14 @@ type step struct {
 
 func (s *step) position() int { return int(s.input[0]) }
 
+// chosen returns the result of a step for the lastToken that has run.
+func (s *step) chosen() (int, error) {
+	if s.token[0] == kernels.NoMaximum {
+		return 0, errLogitsNotFinite
+	}
+	return int(s.token[0]), nil
+}
+
 // aim sets the input of the next run. It takes the first of the tokens.
 func (s *step) aim(position int, tokens []int) {
 	s.input[0] = uint32(position)
@@ -92,17 +125,21 @@ func (s *step) aim(position int, tokens []int) {
 	}
 }
 
-func (d *Decoder) recordStep(shape stepShape, angles hal.Tensor, past []memory) *step {
+func (d *Decoder) recordStep(shape stepShape, angles, baton hal.Tensor, past []memory) *step {
 	cmd := d.Device.Commands()
-	s := &step{stepShape: shape, cmd: cmd, input: make([]uint32, 1+shape.tokens+shape.result.lookahead())}
+	s := &step{stepShape: shape, cmd: cmd, input: make([]uint32, 1+shape.inputTokens())}
 	input := cmd.Scratch(hal.U32, len(s.input))
 	hal.Upload(cmd, input, s.input)
 	r := recorder{cmd: cmd, angles: angles, past: past, position: input.Slice(0, 0, 1)}
+	fed, chosen := baton, baton
+	if shape.runner == noRunner {
+		fed, chosen = input.Slice(0, 1, 1+shape.tokens), cmd.Scratch(hal.U32, 1)
+	}
 
 	cmd.Label("embed")
 	x := cmd.Scratch(hal.F32, shape.tokens, d.Embedding.Cols())
-	kernels.Embed(cmd, x, input.Slice(0, 1, 1+shape.tokens), d.Embedding)
-	last := r.blocks(d.Blocks, x)
+	kernels.Embed(cmd, x, fed, d.Embedding)
+	last := r.decode(d.Blocks, x)
 	if shape.result == nothing {
 		return s
 	}
@@ -115,9 +152,8 @@ func (d *Decoder) recordStep(shape stepShape, angles hal.Tensor, past []memory) 
 	switch shape.result {
 	case lastToken:
 		s.token = make([]uint32, 1)
-		token := cmd.Scratch(hal.U32, 1)
-		kernels.Argmax(cmd, token, d.recordHead(cmd, normed))
-		hal.Download(cmd, s.token, token)
+		kernels.Argmax(cmd, chosen, d.recordHead(cmd, normed))
+		hal.Download(cmd, s.token, chosen)
 	case allScores:
 		s.download(d.recordScores(cmd, normed, input.Slice(0, 2, len(s.input))))
 	default:

@@ -75,7 +75,7 @@ func streamOf(produce func(emit func(Token) bool) error) iter.Seq2[Token, error]
 
 // generator makes one text.
 type generator struct {
-	choose    func(ctx context.Context, fed ...int) (int, error)
+	choose    chooser
 	spell     func(token Token, last bool) string
 	stops     []int
 	maxTokens int
@@ -85,7 +85,7 @@ func (m *Model) newGenerator(sequence *chain.Sequence, options GenerateOptions) 
 	if options.MaxTokens < 0 {
 		return nil, errs.Invalid("MaxTokens is %d, and must not be negative", options.MaxTokens)
 	}
-	choose, err := chooser(sequence, options)
+	choose, err := newChooser(sequence, options)
 	if err != nil {
 		return nil, err
 	}
@@ -94,37 +94,46 @@ func (m *Model) newGenerator(sequence *chain.Sequence, options GenerateOptions) 
 
 // run feeds input, and emits what follows it. The last token is not fed.
 func (g *generator) run(ctx context.Context, input []int, emit func(Token) bool) error {
-	var fed [1]int
-	for count := 1; ; count++ {
-		id, err := g.choose(ctx, input...)
+	count := 0
+	for id, err := range g.choose(ctx, g.maxTokens, input...) {
 		if err != nil {
 			return err
 		}
+		count++
 		token := Token{ID: id, End: slices.Contains(g.stops, id)}
-		last := token.End || count == g.maxTokens
-		token.Text = g.spell(token, last)
-		if !emit(token) || last {
-			return nil
+		token.Text = g.spell(token, token.End || count == g.maxTokens)
+		if !emit(token) || token.End {
+			break
 		}
-		fed[0], input = id, fed[:]
 	}
+	return nil
 }
 
-// chooser returns what feeds tokens and picks the next.
-func chooser(sequence *chain.Sequence, options GenerateOptions) (func(context.Context, ...int) (int, error), error) {
+// chooser feeds tokens and yields those that follow, as chain.Sequence.Greedy does.
+type chooser func(ctx context.Context, limit int, tokens ...int) iter.Seq2[int, error]
+
+func newChooser(sequence *chain.Sequence, options GenerateOptions) (chooser, error) {
 	sampler, err := sample.New(sample.Options{Temperature: options.Temperature, TopK: options.TopK, TopP: options.TopP, Seed: options.Seed})
 	if err != nil {
 		return nil, err
 	}
 	if options.Temperature == 0 {
-		return sequence.NextGreedy, nil
+		return sequence.Greedy, nil
 	}
-	return func(ctx context.Context, tokens ...int) (int, error) {
+	next := func(ctx context.Context, tokens ...int) (int, error) {
 		logits, err := sequence.Next(ctx, tokens...)
 		if err != nil {
 			return 0, err
 		}
 		return sampler.Next(logits)
+	}
+	return func(ctx context.Context, limit int, tokens ...int) iter.Seq2[int, error] {
+		return func(yield func(int, error) bool) {
+			id, err := next(ctx, tokens...)
+			for count := 1; yield(id, err) && err == nil && count != limit; count++ {
+				id, err = next(ctx, id)
+			}
+		}
 	}, nil
 }
 

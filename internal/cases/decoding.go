@@ -65,11 +65,15 @@ func (c Decoding) run(ctx context.Context, sequence *chain.Sequence, p *passage)
 	sequence.Reset()
 	if c.Prompt > 0 {
 		p.logits, err = sequence.Next(ctx, p.tokens...)
+		return err
 	}
-	for i := 0; i < c.Decode && err == nil; i++ {
-		p.tokens[i+1], err = sequence.NextGreedy(ctx, p.tokens[i])
+	for token, err := range sequence.Greedy(ctx, c.Decode, p.tokens[0]) {
+		if err != nil {
+			return err
+		}
+		p.tokens[sequence.Len()] = token
 	}
-	return err
+	return nil
 }
 
 // verifyPrompt computes the logits after every token. float64 can follow only the first of them, and the last must be the timed run's.
