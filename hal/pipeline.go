@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/shader"
 	"github.com/weft/weft/internal/shader/ir"
 	"github.com/weft/weft/internal/shader/native"
@@ -134,26 +135,14 @@ func (d *Device) Build(program Program) error {
 	return d.build(p)
 }
 
-// buildAll has the driver build the pipelines that it has not yet, in parallel.
+// buildAll has the driver build the pipelines that it has not yet, in parallel. It overwrites the slice.
 func (d *Device) buildAll(pipelines []*pipeline) error {
-	failures := make([]error, len(pipelines))
-	turns := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var builders sync.WaitGroup
-	for i, p := range pipelines {
+	missing := slices.DeleteFunc(pipelines, func(p *pipeline) bool {
 		p.build.Lock()
-		built := p.built != nil
-		p.build.Unlock()
-		if built {
-			continue
-		}
-		builders.Go(func() {
-			turns <- struct{}{}
-			failures[i] = d.build(p)
-			<-turns
-		})
-	}
-	builders.Wait()
-	return errors.Join(failures...)
+		defer p.build.Unlock()
+		return p.built != nil
+	})
+	return parallel.Try(len(missing), runtime.GOMAXPROCS(0), func(_, i int) error { return d.build(missing[i]) })
 }
 
 func (d *Device) build(p *pipeline) error {

@@ -4,6 +4,7 @@ package wgpu
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/cogentcore/webgpu/wgpu"
 
@@ -16,14 +17,20 @@ import (
 type api struct {
 	name    string
 	backend wgpu.InstanceBackend
+	// lister is the instance that lists adapters. It is never released, since Open would have to load the drivers again.
+	lister func() *wgpu.Instance
+}
+
+func newAPI(name string, backend wgpu.InstanceBackend) api {
+	return api{name, backend, sync.OnceValue(func() *wgpu.Instance { return native.NewInstance(backend) })}
 }
 
 // apis leaves out OpenGL, whose compute support is partial. Direct3D is last
 // because its shader compiler is slow and rejects some valid kernels.
 var apis = []api{
-	{"Metal", wgpu.InstanceBackendMetal},
-	{"Vulkan", wgpu.InstanceBackendVulkan},
-	{"Direct3D 12", wgpu.InstanceBackendDX12},
+	newAPI("Metal", wgpu.InstanceBackendMetal),
+	newAPI("Vulkan", wgpu.InstanceBackendVulkan),
+	newAPI("Direct3D 12", wgpu.InstanceBackendDX12),
 }
 
 // Adapters lists the devices that wgpu can use. A GPU appears once for each
@@ -32,12 +39,10 @@ var apis = []api{
 func Adapters() ([]driver.Adapter, error) {
 	var adapters []driver.Adapter
 	for _, api := range apis {
-		instance := native.NewInstance(api.backend)
-		for position, found := range instance.EnumerateAdapters(nil) {
+		for position, found := range api.lister().EnumerateAdapters(nil) {
 			adapters = append(adapters, newAdapter(api, position, native.Describe(found)))
 			found.Release()
 		}
-		instance.Release()
 	}
 	if len(adapters) == 0 {
 		return nil, errs.Unsupported("wgpu: found no device on Metal, Vulkan or Direct3D 12")

@@ -25,7 +25,6 @@ import (
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/hal/wgpu/internal/native"
 	"github.com/weft/weft/internal/errs"
-	"github.com/weft/weft/internal/shader/wgsl"
 )
 
 // mixing depends on the order of its dispatches, and on each one's parameter.
@@ -254,9 +253,6 @@ func TestFatalMistakesAreErrors(t *testing.T) {
 	assert.ErrorContains(t, err, "bytes of workgroup memory")
 
 	_, err = r.NewProgram("subgroups", compile(t, `@compute @workgroup_size(1) fn main() { subgroupBarrier(); }`))
-	assert.ErrorIs(t, err, errs.ErrUnsupported)
-
-	_, err = r.newPipeline("fn main( {", &wgsl.Layout{ArgumentBytes: 16})
 	assert.ErrorIs(t, err, errs.ErrUnsupported)
 
 	download := r.buffer(4, driver.Download)

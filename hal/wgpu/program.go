@@ -3,7 +3,6 @@
 package wgpu
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cogentcore/webgpu/wgpu"
@@ -48,8 +47,17 @@ func (d *device) NewProgram(name string, module *ir.Module) (driver.Program, err
 	return &program{device: d, name: name, module: module, pipelines: map[string]*pipeline{}}, nil
 }
 
-// pipelineFor returns the pipeline that binds tensors as a dispatch does, and builds it the first time.
-func (p *program) pipelineFor(dispatch *driver.Dispatch) (*pipeline, error) {
+// variant names a program's pipeline for one way of sharing slots.
+type variant struct {
+	program *program
+	pattern string
+}
+
+func (v variant) pipeline() *pipeline { return v.program.pipelines[v.pattern] }
+
+// variantFor returns the variant that binds tensors as a dispatch does, and the options that emit it.
+func variantFor(dispatch *driver.Dispatch) (variant, wgsl.Options) {
+	p := dispatch.Program.(*program)
 	options := wgsl.Options{Slots: make([]int, len(dispatch.Args)), Writable: p.writableSlots(dispatch)}
 	for i, arg := range dispatch.Args {
 		options.Slots[i] = arg.Slot
@@ -58,15 +66,7 @@ func (p *program) pipelineFor(dispatch *driver.Dispatch) (*pipeline, error) {
 	for _, slot := range slices.Concat(options.Slots, options.Writable) {
 		pattern = append(pattern, byte(slot))
 	}
-	if known := p.pipelines[string(pattern)]; known != nil {
-		return known, nil
-	}
-	built, err := p.build(options)
-	if err != nil {
-		return nil, fmt.Errorf("building %s: %w", p.name, err)
-	}
-	p.pipelines[string(pattern)] = built
-	return built, nil
+	return variant{p, string(pattern)}, options
 }
 
 // writableSlots returns every slot of a buffer that is written, since wgpu refuses
@@ -81,43 +81,6 @@ func (p *program) writableSlots(dispatch *driver.Dispatch) (writable []int) {
 		}
 	}
 	return writable
-}
-
-func (p *program) build(options wgsl.Options) (*pipeline, error) {
-	source, err := wgsl.Emit(p.module, options)
-	if err != nil {
-		return nil, err
-	}
-	layout, err := wgsl.NewLayout(p.module, options)
-	if err != nil {
-		return nil, err
-	}
-	return p.device.newPipeline(source, layout)
-}
-
-func (d *device) newPipeline(source string, layout *wgsl.Layout) (*pipeline, error) {
-	shader, err := create(d, d.raw.CreateShaderModule, &wgpu.ShaderModuleDescriptor{
-		// Without a label, wgpu hands the Direct3D compiler a dangling pointer for a name.
-		Label:          "kernel",
-		WGSLDescriptor: &wgpu.ShaderModuleWGSLDescriptor{Code: source},
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer shader.Release()
-
-	shared, err := d.signatureOf(layout)
-	if err != nil {
-		return nil, err
-	}
-	raw, err := create(d, d.raw.CreateComputePipeline, &wgpu.ComputePipelineDescriptor{
-		Layout:  shared.pipeline,
-		Compute: wgpu.ProgrammableStageDescriptor{Module: shader, EntryPoint: wgsl.EntryPoint},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &pipeline{raw: raw, groupLayout: shared.group, layout: layout}, nil
 }
 
 func (p *program) Close() {

@@ -99,6 +99,10 @@ type launch struct {
 
 // prepare builds the missing pipelines and uploads the arguments. It returns an entry for each command.
 func (r *recording) prepare(commands []driver.Command) ([]launch, error) {
+	variants, err := r.device.buildMissing(commands)
+	if err != nil {
+		return nil, err
+	}
 	launches := make([]launch, len(commands))
 	var blocks []byte
 	var offsets []int
@@ -107,10 +111,7 @@ func (r *recording) prepare(commands []driver.Command) ([]launch, error) {
 		if dispatch == nil {
 			continue
 		}
-		pipeline, err := dispatch.Program.(*program).pipelineFor(dispatch)
-		if err != nil {
-			return nil, err
-		}
+		pipeline := variants[i].pipeline()
 		launches[i] = launch{pipeline: pipeline, blockOffset: len(blocks)}
 
 		offsets = offsets[:0]

@@ -9,6 +9,7 @@
 typedef void *Handle;
 
 enum {
+    SHADER_WGSL = 6,
     INSTANCE_EXTRAS = 0x30006,
     ERROR_OUT_OF_MEMORY = 2,
     STATUS_SUCCESS = 0,
@@ -53,6 +54,31 @@ typedef struct {
     uint32_t grid;
 } RequiredLimits;
 
+typedef struct {
+    Chain chain;
+    const char *code;
+} ShaderWGSL;
+
+typedef struct {
+    const Chain *next;
+    const char *label;
+    size_t hint_count;
+    const void *hints;
+} ShaderDescriptor;
+
+typedef struct {
+    const void *next;
+    const char *label;
+    Handle layout;
+    struct {
+        const void *next;
+        Handle shader;
+        const char *entry_point;
+        size_t constant_count;
+        const void *constants;
+    } stage;
+} PipelineDescriptor;
+
 typedef void (*MessageCallback)(uint32_t kind, const char *message, void *context);
 typedef void (*StatusCallback)(uint32_t status, void *context);
 typedef void (*DeviceCallback)(uint32_t status, Handle device, const char *message, void *context);
@@ -80,6 +106,9 @@ Handle wgpuCreateInstance(const InstanceDescriptor *descriptor);
 void wgpuAdapterGetInfo(Handle adapter, AdapterInfo *info);
 void wgpuAdapterInfoFreeMembers(AdapterInfo info);
 void wgpuAdapterRequestDevice(Handle adapter, const DeviceDescriptor *descriptor, DeviceCallback done, void *context);
+
+Handle wgpuDeviceCreateShaderModule(Handle device, const ShaderDescriptor *descriptor);
+Handle wgpuDeviceCreateComputePipeline(Handle device, const PipelineDescriptor *descriptor);
 
 void wgpuBufferMapAsync(Handle buffer, uint32_t mode, size_t offset, size_t size, StatusCallback done, void *context);
 

@@ -5,6 +5,7 @@
 //   - It cannot install the handlers for exhausted memory and a lost device.
 //   - It leaks the strings that describe an adapter.
 //   - It wraps every command in an error scope and several allocations.
+//   - Those scopes are one stack for a device, so it builds one pipeline at a time.
 //
 // Objects are still the binding's. Nothing here is safe for concurrent use on one device.
 package native

@@ -17,7 +17,7 @@ import (
 func handle[T any](object *T) C.Handle { return *handleField(object) }
 
 // wrap is the inverse of handle, for objects that hold nothing else.
-func wrap[T wgpu.Instance | wgpu.Device | wgpu.CommandBuffer](raw C.Handle) *T {
+func wrap[T wgpu.Instance | wgpu.Device | wgpu.CommandBuffer | wgpu.ShaderModule | wgpu.ComputePipeline](raw C.Handle) *T {
 	object := new(T)
 	*handleField(object) = raw
 	return object

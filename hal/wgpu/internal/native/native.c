@@ -56,6 +56,18 @@ void weft_request_device(Handle adapter, const RequiredLimits *limits, Events *e
     wgpuAdapterRequestDevice(adapter, &descriptor, on_device, events);
 }
 
+Handle weft_create_shader(Handle device, const char *code) {
+    ShaderWGSL source = {.chain.type = SHADER_WGSL, .code = code};
+    // Without a label, wgpu hands the Direct3D compiler a dangling pointer for a name.
+    ShaderDescriptor descriptor = {.next = &source.chain, .label = "kernel"};
+    return wgpuDeviceCreateShaderModule(device, &descriptor);
+}
+
+Handle weft_create_pipeline(Handle device, Handle shader, const char *entry_point, Handle layout) {
+    PipelineDescriptor descriptor = {.layout = layout, .stage = {.shader = shader, .entry_point = entry_point}};
+    return wgpuDeviceCreateComputePipeline(device, &descriptor);
+}
+
 static void on_mapped(uint32_t status, void *mapping) {
     *(Mapping *)mapping = (Mapping){.ended = true, .status = status};
 }

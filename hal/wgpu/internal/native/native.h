@@ -32,6 +32,8 @@ typedef struct {
 
 Handle weft_create_instance(uint32_t backends);
 void weft_request_device(Handle adapter, const RequiredLimits *limits, Events *events);
+Handle weft_create_shader(Handle device, const char *code);
+Handle weft_create_pipeline(Handle device, Handle shader, const char *entry_point, Handle layout);
 void weft_map(Handle buffer, uint32_t mode, size_t offset, size_t size, Mapping *mapping);
 Handle weft_encode(Events *events, const Command *commands, size_t count);
 void weft_submit(Events *events, Handle queue, Handle command_buffer);
