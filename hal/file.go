@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"sync"
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 // mapAlignment is that of the widest vector. A range that starts off it is copied, so that its views are the same everywhere.
@@ -45,7 +46,7 @@ func (d *Device) fromFile(ctx context.Context, file *os.File, offset int64, size
 	if err != nil {
 		return Tensor{}, err
 	}
-	if err = readInto(ctx, t, io.NewSectionReader(file, offset, int64(size))); err != nil {
+	if err = readInto(ctx, t, file, offset); err != nil {
 		t.Close()
 	}
 	return t, err
@@ -64,18 +65,22 @@ func checkRange(file *os.File, offset int64, size int) error {
 	return nil
 }
 
-func readInto(ctx context.Context, t Tensor, from io.Reader) error {
-	piece := make([]byte, min(t.Len(), 2*pieceBytes))
-	for start := 0; start < t.Len(); start += len(piece) {
-		piece = piece[:min(len(piece), t.Len()-start)]
-		if _, err := io.ReadFull(from, piece); err != nil {
-			return err
+var filePieces = sync.Pool{New: func() any { return new([hostmem.PieceBytes]byte) }}
+
+func readInto(ctx context.Context, t Tensor, file *os.File, offset int64) error {
+	return inPieces(ctx, t, func(c *Commands, piece Tensor, start int) {
+		buffer := filePieces.Get().(*[hostmem.PieceBytes]byte)
+		defer filePieces.Put(buffer)
+		host := buffer[:piece.Len()]
+		Upload(c, piece, host)
+		_, err := file.ReadAt(host, offset+int64(start))
+		if err == nil {
+			err = c.Stage(ctx) // after which the buffer is free
 		}
-		if err := Write(ctx, t.Slice(0, start, start+len(piece)), piece); err != nil {
-			return err
+		if err != nil {
+			c.Fail(err)
 		}
-	}
-	return nil
+	})
 }
 
 // mapFile is allocate for a file's own pages. They count against the budget, since a GPU pins what it reads.

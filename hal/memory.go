@@ -2,11 +2,13 @@ package hal
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
 	"sync"
 
 	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/hostmem"
 )
 
 const (
@@ -112,19 +114,27 @@ func (m *memory) allocate(bytes int, use driver.BufferUse, f fit) (*buffer, erro
 	m.mu.Lock()
 	defer m.mu.Unlock()
 
-	wanted := &block{size: roundUp(bytes, bufferUnit), use: use}
+	wanted := &block{size: d.blockSize(bytes, use), use: use}
 	if err := m.checkRoom(wanted, bytes); err != nil {
 		return nil, err
 	}
-	found := m.takePooled(wanted, f)
-	if found == nil {
-		if err := m.create(wanted); err != nil {
-			return nil, d.observe(err)
-		}
-		found = wanted
+	if found := m.takePooled(wanted, f); found != nil {
+		m.usage.Used += found.charge()
+		return &buffer{block: found, device: d, bytes: bytes}, nil
 	}
-	m.usage.Used += found.charge()
-	return &buffer{block: found, device: d, bytes: bytes}, nil
+	if err := m.create(wanted); err != nil {
+		return nil, d.observe(err)
+	}
+	return &buffer{block: wanted, device: d, bytes: bytes}, nil
+}
+
+// blockSize makes small staging buffers powers of two. They are slow to make, and a few then serve matrices of any shape.
+func (d *Device) blockSize(bytes int, use driver.BufferUse) int {
+	size := roundUp(bytes, bufferUnit)
+	if use == driver.Storage || size > min(hostmem.PieceBytes, d.caps.Limits.BufferBytes/2) {
+		return size
+	}
+	return 1 << bits.Len(uint(size-1))
 }
 
 func (m *memory) checkRoom(wanted *block, bytes int) error {
@@ -172,16 +182,28 @@ func (m *memory) unpool(i int) *block {
 	return b
 }
 
-func (m *memory) create(b *block) (err error) {
-	m.evictUntil(func() bool { return m.affords(m.usage.Pooled + b.charge()) })
-	b.Buffer, err = m.device.driver.NewBuffer(b.size, b.use)
+// create charges for a new block, and has the driver make it.
+func (m *memory) create(b *block) error {
+	m.usage.Used += b.charge()
+	m.evictUntil(func() bool { return m.affords(m.usage.Pooled) })
+	err := m.askDriver(b)
 	if errors.Is(err, ErrOutOfMemory) && len(m.pool) > 0 {
 		m.evictUntil(func() bool { return false })
-		b.Buffer, err = m.device.driver.NewBuffer(b.size, b.use)
+		err = m.askDriver(b)
 	}
-	if err == nil {
-		m.blocks[b] = struct{}{}
+	if err != nil {
+		m.usage.Used -= b.charge()
+		return err
 	}
+	m.blocks[b] = struct{}{}
+	return nil
+}
+
+// askDriver lets go of the lock meanwhile: a driver takes milliseconds, and every submission needs the lock.
+func (m *memory) askDriver(b *block) (err error) {
+	m.mu.Unlock()
+	defer m.mu.Lock()
+	b.Buffer, err = m.device.driver.NewBuffer(b.size, b.use)
 	return err
 }
 

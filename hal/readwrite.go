@@ -7,10 +7,9 @@ import (
 	"github.com/weft/weft/internal/cast"
 	"github.com/weft/weft/internal/errs"
 	"github.com/weft/weft/internal/half"
+	"github.com/weft/weft/internal/hostmem"
+	"github.com/weft/weft/internal/parallel"
 )
-
-// pieceBytes bounds the staging memory of Write and Read.
-const pieceBytes = 4 << 20
 
 // FromSlice returns a new tensor that holds data, as NewTensor and Write would make it.
 func FromSlice[T Element](ctx context.Context, d *Device, dtype DType, data []T, shape ...int) (Tensor, error) {
@@ -33,7 +32,9 @@ func Write[T Element](ctx context.Context, to Tensor, from []T) error {
 	}
 	err := checkWrite(to, from)
 	if err == nil {
-		err = inPieces(ctx, to, cast.Bytes(from), Upload[byte])
+		host := cast.Bytes(from)
+		upload := func(c *Commands, piece Tensor, start int) { Upload(c, piece, host[start:][:piece.Len()]) }
+		err = inPieces(ctx, to, upload)
 	}
 	if err != nil {
 		return fmt.Errorf("Write: %w", err)
@@ -83,8 +84,8 @@ func read[T Element](ctx context.Context, from Tensor) ([]T, error) {
 	if !from.Contiguous() {
 		span = make([]byte, from.Span())
 	}
-	download := func(c *Commands, piece Tensor, host []byte) { Download(c, host, piece) }
-	if err := inPieces(ctx, from, span, download); err != nil {
+	download := func(c *Commands, piece Tensor, start int) { Download(c, span[start:][:piece.Len()], piece) }
+	if err := inPieces(ctx, from, download); err != nil {
 		return nil, err
 	}
 	if !from.Contiguous() {
@@ -93,25 +94,15 @@ func read[T Element](ctx context.Context, from Tensor) ([]T, error) {
 	return values, nil
 }
 
-// inPieces transfers the span of t with two pieces in flight, so that the host's copy overlaps the device's.
-func inPieces(ctx context.Context, t Tensor, host []byte, record func(*Commands, Tensor, []byte)) error {
-	var previous *Commands
-	defer func() { previous.Close() }()
-	for start := 0; start < len(host); start += pieceBytes {
-		size := min(pieceBytes, len(host)-start)
-		c := t.Device().Commands()
-		record(c, t.View(U8, start, []int{size}, nil), host[start:start+size])
-		err := c.Submit(ctx)
-		if err == nil && previous != nil {
-			err = previous.Wait(ctx)
-		}
-		previous.Close()
-		previous = c
-		if err != nil {
-			return err
-		}
-	}
-	return previous.Wait(ctx)
+// inPieces transfers the bytes that t spans, several pieces at a time.
+func inPieces(ctx context.Context, t Tensor, record func(c *Commands, piece Tensor, start int)) error {
+	const size = hostmem.PieceBytes
+	return parallel.Try((t.Span()+size-1)/size, hostmem.Lanes(), func(_, i int) error {
+		c, start := t.Device().Commands(), i*size
+		defer c.Close()
+		record(c, t.View(U8, start, []int{min(size, t.Span()-start)}, nil), start)
+		return c.Run(ctx)
+	})
 }
 
 // gather appends the elements of a strided view in row-major order.

@@ -81,7 +81,7 @@ func TestChooseType(t *testing.T) {
 		want    int
 	}{
 		"storage avoids the small window":     {discrete, driver.Storage, all, 3},
-		"uploads stay on the host":            {discrete, driver.Upload, all, 4},
+		"uploads stay on the host, cached":    {discrete, driver.Upload, all, 5},
 		"downloads are cached":                {discrete, driver.Download, all, 5},
 		"the buffer rules a type out":         {discrete, driver.Download, all &^ (1 << 5), 4},
 		"uploads are coherent":                {mobile, driver.Upload, all, 0},

@@ -16,8 +16,8 @@ const (
 )
 
 // memoryPreferences lists the properties that suit each use, best first.
-// Uploads are always coherent. Downloads would rather be cached, since the host
-// reads uncached memory many times more slowly.
+// Uploads are always coherent. Both directions would rather be cached, since
+// uncached memory is slower to allocate, and many times slower for the host to read.
 var memoryPreferences = map[driver.BufferUse][]uint32{
 	driver.Storage: {
 		deviceLocal,
@@ -26,8 +26,8 @@ var memoryPreferences = map[driver.BufferUse][]uint32{
 		deviceLocal | visible | cached,
 	},
 	driver.Upload: {
-		visible | coherent,
 		visible | coherent | cached,
+		visible | coherent,
 		visible | coherent | deviceLocal,
 		visible | coherent | cached | deviceLocal,
 	},
