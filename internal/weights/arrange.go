@@ -1,41 +1,29 @@
 package weights
 
 import (
-	"cmp"
 	"encoding/binary"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/weft/weft/internal/hostmem"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/internal/tilerun"
 	"github.com/weft/weft/quant"
 )
 
-// chunkBytes is the codes of the rows that a core takes at a time.
-const chunkBytes = 256 << 10
+const (
+	// chunkBytes is the codes of the rows that a core takes at a time.
+	chunkBytes = 256 << 10
+	// chunksPerCore is the least work that repays waking a core.
+	chunksPerCore = 4
+)
 
-// inChunks calls work on each range of step rows, on all cores, and waits. It fails if a source's pages are gone.
+// inChunks calls work on each range of step rows, on several cores, and waits. It fails if a source's pages are gone.
 func inChunks(rows, step int, work func(first, end int)) error {
-	var taken atomic.Int64
-	take := func() {
-		for {
-			first := int(taken.Add(int64(step))) - step
-			if first >= rows {
-				return
-			}
-			work(first, min(first+step, rows))
-		}
-	}
-	failures := make([]error, min(runtime.GOMAXPROCS(0), ceilDiv(rows, step)))
-	var others sync.WaitGroup
-	for i := 1; i < len(failures); i++ {
-		others.Go(func() { failures[i] = hostmem.Guard(take) })
-	}
-	failures[0] = hostmem.Guard(take)
-	others.Wait()
-	return cmp.Or(failures...)
+	chunks := ceilDiv(rows, step)
+	return parallel.Try(chunks, min(runtime.GOMAXPROCS(0), ceilDiv(chunks, chunksPerCore)), func(_, i int) error {
+		return hostmem.Guard(func() { work(i*step, min((i+1)*step, rows)) })
+	})
 }
 
 // shareOf returns one of a plane's equal shares: a row, or a tile of rows.
@@ -87,13 +75,9 @@ func arrangeTiles(to, from quant.Matrix, first, end int) {
 
 // tileCodes lays the rows' runs of 32 inputs side by side.
 func tileCodes(tiled, plain []byte) {
-	const runBytes = tilerun.Bytes
 	rowBytes := len(plain) / TileRows
-	for run := 0; run < rowBytes; run += runBytes {
-		column := (*[TileRows * runBytes]byte)(tiled[run*TileRows:])
-		for row := range TileRows {
-			tilerun.Arrange((*[runBytes]byte)(column[row*runBytes:]), (*[runBytes]byte)(plain[row*rowBytes+run:]))
-		}
+	for row := 0; row < TileRows; row += tilerun.Rows {
+		tilerun.ArrangeRows(tiled[row*tilerun.Bytes:], plain[row*rowBytes:][:tilerun.Rows*rowBytes], TileRows*tilerun.Bytes)
 	}
 }
 

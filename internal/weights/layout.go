@@ -60,8 +60,8 @@ func layoutFor(m quant.Matrix, format quant.Format, caps hal.Capabilities) (Layo
 // rowBytes returns what one row takes of the largest plane.
 func (l Layout) rowBytes() int { return l.Cols * l.Format.Bits() / 8 }
 
-// rowsIn returns the whole tiles of rows, at least one, whose codes take about so many bytes.
-func (l Layout) rowsIn(bytes int) int { return roundUp(max(1, bytes/l.rowBytes()), TileRows) }
+// rowsIn returns the whole tiles of rows, at least one, whose codes fit in so many bytes.
+func (l Layout) rowsIn(bytes int) int { return max(1, bytes/l.rowBytes()/TileRows) * TileRows }
 
 // planeSizes returns the bytes that some rows take of each plane.
 func (l Layout) planeSizes(rows int) (sizes [PlaneCount]int) {

@@ -3,16 +3,16 @@ package weights
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/hostmem"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/quant"
 )
 
-// The codes that one submission takes. Each is enough to keep all cores busy.
-const (
-	loadBytes      = 8 << 20
-	transcodeBytes = 2 << 20 // less, since the converted rows are garbage afterwards
-)
+// workspaces serves all loads, since most matrices are too small to use one twice.
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Load copies the matrix to memory of its own. After an error it holds none.
 func (m *Matrix) Load(ctx context.Context) error {
@@ -34,24 +34,17 @@ func (m *Matrix) load(ctx context.Context, parts []Part, firstPlane int) error {
 			part.Planes[plane] = words.Slice(0, 0, size)
 		}
 	}
-	up := uploader{device: m.device, firstPlane: firstPlane}
-	defer up.close()
 	// A matrix that was not planned has its range checked on the way, so that it is read once.
-	err := m.eachPiece(ctx, parts, loadBytes, !m.planned && m.checksRange(), func(p piece) error {
-		// The host prepares a piece while the device copies the one before.
-		if err := up.wait(ctx, 1); err != nil {
-			return err
-		}
-		staged, err := up.stage(ctx, p)
+	return m.eachPiece(ctx, parts, !m.planned && m.checksRange(), func(p piece) error {
+		w := workspaces.Get().(*workspace)
+		staged, err := w.stage(ctx, m.device, firstPlane, p)
+		workspaces.Put(w)
 		if err != nil {
 			return err
 		}
-		return up.submit(ctx, staged)
+		defer staged.Close()
+		return staged.Run(ctx)
 	})
-	if err != nil {
-		return err
-	}
-	return up.wait(ctx, 0)
 }
 
 // piece is some rows of a part, with the values that they have on the device, and in any arrangement.
@@ -61,36 +54,57 @@ type piece struct {
 	first int // row within the part
 }
 
-// eachPiece visits the rows of the sources, so many bytes of codes at a time. If it checks their range, it sets FitsF16.
-func (m *Matrix) eachPiece(ctx context.Context, parts []Part, bytes int, checkRange bool, visit func(piece) error) error {
-	for _, r := range m.runs {
-		part := &parts[r.part]
-		step, transcodes := part.rowsIn(bytes), part.transcodes(r.source.Format)
-		if transcodes {
-			step = part.rowsIn(transcodeBytes)
-		}
-		var magnitudes weightRange
-		for from := r.from; from < r.to; from += step {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			rows, err := r.source.Slice(from, min(from+step, r.to))
-			if err == nil && transcodes {
-				rows, err = quant.Convert(rows, part.Format)
-			}
-			if err == nil && checkRange {
-				err = magnitudes.addRows(rows, part.rowsIn(chunkBytes))
-			}
-			if err != nil {
-				return fmt.Errorf("in the rows from %d: %w", from, err)
-			}
-			if err := visit(piece{rows: rows, part: part, first: r.first + from - r.from}); err != nil {
-				return err
-			}
-		}
-		if !magnitudes.fitsF16() {
-			part.FitsF16 = false
+// cut returns a run in lengths of so many rows.
+func (r run) cut(step int) (short []run) {
+	for from := r.from; from < r.to; from += step {
+		short = append(short, run{source: r.source, from: from, to: min(from+step, r.to), part: r.part, first: r.first + from - r.from})
+	}
+	return short
+}
+
+// piece returns the rows of a run, converted if its part has another format.
+func (r run) piece(parts []Part) (piece, error) {
+	part := &parts[r.part]
+	rows, err := r.source.Slice(r.from, r.to)
+	if err == nil && part.transcodes(r.source.Format) {
+		rows, err = quant.Convert(rows, part.Format)
+	}
+	if err != nil {
+		return piece{}, fmt.Errorf("in the rows from %d: %w", r.from, err)
+	}
+	return piece{rows: rows, part: part, first: r.first}, nil
+}
+
+// eachPiece visits the rows of the sources, several pieces at a time. If it checks their range, it sets FitsF16.
+func (m *Matrix) eachPiece(ctx context.Context, parts []Part, checkRange bool, visit func(piece) error) error {
+	var short []run
+	var owners []int // the index of each among the matrix's runs
+	for i, r := range m.runs {
+		for _, s := range r.cut(parts[r.part].rowsIn(hostmem.PieceBytes)) {
+			short, owners = append(short, s), append(owners, i)
 		}
 	}
-	return nil
+	ranges := make([]weightRange, len(short))
+	err := parallel.Try(len(short), hostmem.Lanes(), func(_, i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		p, err := short[i].piece(parts)
+		if err == nil && checkRange {
+			err = ranges[i].addRows(p.rows, p.part.rowsIn(chunkBytes))
+		}
+		if err != nil {
+			return err
+		}
+		return visit(p)
+	})
+	// Each run is judged by itself, and summed in order, so that the result does not depend on the timing.
+	sums := make([]weightRange, len(m.runs))
+	for i, owner := range owners {
+		sums[owner].merge(ranges[i])
+	}
+	for i, r := range m.runs {
+		parts[r.part].FitsF16 = parts[r.part].FitsF16 && sums[i].fitsF16()
+	}
+	return err
 }

@@ -52,7 +52,7 @@ func Plan(ctx context.Context, target Target, sources []Source) (*Matrix, error)
 		return nil, err
 	}
 	m.planned = true
-	if err := m.eachPiece(ctx, m.parts, loadBytes, m.checksRange(), func(piece) error { return nil }); err != nil {
+	if err := m.eachPiece(ctx, m.parts, m.checksRange(), func(piece) error { return nil }); err != nil {
 		return nil, err
 	}
 	return m, nil

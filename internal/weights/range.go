@@ -3,7 +3,6 @@ package weights
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/weft/weft/internal/half"
 	"github.com/weft/weft/internal/rungs"
@@ -24,6 +23,8 @@ const (
 	leastNormalF16 = 0x1p-14
 	underflowF16   = 0x1p-25 // the most that rounding takes from a subnormal
 	roundingF16    = 0x1p-11 // and from any other value, relative to it
+
+	deviations = 6 // that a group's codes span
 )
 
 // fitsF16 holds if underflow costs the matrix, and most of its groups, no more than rounding can.
@@ -56,56 +57,81 @@ func (r *weightRange) merge(other weightRange) {
 
 func (r *weightRange) add(m quant.Matrix) {
 	maxCode := math.Exp2(float64(m.Format.Bits())) - 1
-	switch {
+	switch scales := m.Format.ScaleFormat(); {
 	case m.Format == quant.F16:
 	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
 		// The matrix units get the bare codes. Both kinds of scale are applied in f32.
 	case m.Format == quant.BF16:
-		var tail [8]byte
-		whole := len(m.Data) / len(tail) * len(tail)
-		copy(tail[:], m.Data[whole:])
-		r.addBF16(m.Data[:whole])
-		r.addBF16(tail[:roundUp(len(m.Data)-whole, len(tail))])
+		r.addBF16(m.Data)
 	case m.Format == quant.Q4TiledP:
 		r.addLadders(m.Ladders)
 	case m.Format == quant.Affine4Tiles:
-		r.addAffine(m.Scales, m.Scales[2:], 4, half.BF16ToF32, maxCode)
-	case m.Format.ScaleFormat() == quant.BF16:
-		r.addAffine(m.Scales, m.Biases, 2, half.BF16ToF32, maxCode)
-	case m.Format.ScaleFormat() == quant.F16:
-		r.addAffine(m.Scales, m.Biases, 2, half.F16ToF32, maxCode)
+		r.addAffine(m.Scales, m.Scales[2:], 4, quant.BF16, maxCode)
+	case scales == quant.BF16 || scales == quant.F16:
+		r.addAffine(m.Scales, m.Biases, 2, scales, maxCode)
 	default:
 		r.refused = true
 	}
 }
 
-// addBF16 compares four magnitudes at a time: adding 0x8000 − limit carries into the sign bit of those at or above it.
+// bf16Block is some bf16 values: few enough that a count of them fits 16 bits.
+type bf16Block [1024]byte
+
 func (r *weightRange) addBF16(data []byte) {
+	const size = len(bf16Block{})
+	r.loss += float64(len(data)/2) * underflowF16 * underflowF16
+	for ; len(data) >= size; data = data[size:] {
+		r.addBF16Block((*bf16Block)(data))
+	}
+	var tail bf16Block
+	copy(tail[:], data)
+	r.addBF16Block(&tail)
+}
+
+// addBF16Block compares four magnitudes at a time: adding 0x8000 − limit carries into the sign bit of those at or above it.
+func (r *weightRange) addBF16Block(block *bf16Block) {
 	const (
 		each            = 0x0001000100010001
 		signs           = 0x8000 * each
 		tooLarge        = 0x4780 // 2^16
 		safe, safeValue = 0x3980, 0x1p-12
 	)
-	r.loss += float64(len(data)/2) * underflowF16 * underflowF16
-	var overflows uint64
-	safeCount := 0
-	for ; len(data) >= 8; data = data[8:] {
-		magnitudes := binary.LittleEndian.Uint64(data) &^ signs
-		overflows |= magnitudes + (0x8000-tooLarge)*each
-		safeCount += bits.OnesCount64((magnitudes + (0x8000-safe)*each) & signs)
+	var overflows, safeCounts uint64
+	for at := 0; at <= len(block)-16; at += 16 {
+		a, b := binary.LittleEndian.Uint64(block[at:])&^signs, binary.LittleEndian.Uint64(block[at+8:])&^signs
+		overflows |= (a + (0x8000-tooLarge)*each) | (b + (0x8000-tooLarge)*each)
+		safeCounts += (a+(0x8000-safe)*each)>>15&each + (b+(0x8000-safe)*each)>>15&each
 	}
-	r.signal += float64(safeCount) * safeValue * safeValue
+	r.signal += float64(safeCounts*each>>48) * safeValue * safeValue
 	r.refused = r.refused || overflows&signs != 0
 }
 
-func (r *weightRange) addAffine(scales, biases []byte, step int, widen func(uint16) float32, maxCode float64) {
+func (r *weightRange) addAffine(scales, biases []byte, step int, format quant.Format, maxCode float64) {
+	// Groups from this scale on lose only what any weight may. They are nearly all, and are summed in registers.
+	ample := leastNormalF16 * max(1, deviations/maxCode)
+	count, squares, fits := 0, 0.0, true
 	for at := 0; at < len(scales); at += step {
-		scale := math.Abs(float64(widen(binary.LittleEndian.Uint16(scales[at:]))))
-		bias := math.Abs(float64(widen(binary.LittleEndian.Uint16(biases[at:]))))
-		r.refused = r.refused || !(maxCode*scale+bias <= largestF16)
-		r.addGroup(scale, maxCode)
+		scale, bias := magnitude(scales[at:at+2], format), magnitude(biases[at:at+2], format)
+		fits = fits && maxCode*scale+bias <= largestF16
+		if scale >= ample {
+			count, squares = count+1, squares+scale*scale
+		} else {
+			r.addGroup(scale, maxCode)
+		}
 	}
+	r.merge(weightRange{
+		refused: !fits, groups: count,
+		signal: squares * (maxCode / deviations) * (maxCode / deviations), loss: float64(count) * underflowF16 * underflowF16,
+	})
+}
+
+// magnitude returns that of a quant.F16 or quant.BF16 value.
+func magnitude(value []byte, format quant.Format) float64 {
+	bits := binary.LittleEndian.Uint16(value) &^ 0x8000
+	if format == quant.F16 {
+		return float64(half.F16ToF32(bits))
+	}
+	return float64(half.BF16ToF32(bits))
 }
 
 // addLadders takes each row's greatest scale for overflow, and its least for underflow.
@@ -119,9 +145,9 @@ func (r *weightRange) addLadders(ladders []byte) {
 	}
 }
 
-// addGroup adds weights whose codes span six deviations. What a subnormal scale loses, each code multiplies.
+// addGroup adds the weights of one scale. What a subnormal scale loses, each code multiplies.
 func (r *weightRange) addGroup(scale, maxCode float64) {
-	deviation, lost := scale*maxCode/6, underflowF16
+	deviation, lost := scale*maxCode/deviations, underflowF16
 	if scale < leastNormalF16 {
 		lost += maxCode / 2 * math.Abs(scale-float64(half.F16ToF32(half.F32ToF16(float32(scale)))))
 	}

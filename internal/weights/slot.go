@@ -16,7 +16,9 @@ type Slot struct {
 	mu      sync.Mutex
 	groups  [][]*Matrix
 	buffers []hal.Tensor
-	up      uploader
+	device  *hal.Device
+	host    workspace
+	filling *hal.Commands // the last Fill, until it has been waited for
 	closed  bool
 }
 
@@ -82,10 +84,10 @@ func NewSlot(groups [][]*Matrix) (*Slot, error) {
 	for i, group := range groups {
 		s.groups = append(s.groups, slices.Clone(group))
 		for j, m := range group {
-			if !m.Planned() || s.up.device != nil && m.device != s.up.device {
+			if !m.Planned() || s.device != nil && m.device != s.device {
 				return nil, errs.Invalid("matrix %d of group %d is not planned, or not for the device of the others", j, i)
 			}
-			s.up.device = m.device
+			s.device = m.device
 		}
 	}
 	if err := s.allocate(); err != nil {
@@ -97,7 +99,7 @@ func NewSlot(groups [][]*Matrix) (*Slot, error) {
 
 func (s *Slot) allocate() error {
 	for _, size := range bufferSizes(s.groups) {
-		buffer, err := s.up.device.NewTensor(hal.U8, size)
+		buffer, err := s.device.NewTensor(hal.U8, size)
 		if err != nil {
 			return err
 		}
@@ -133,7 +135,7 @@ func (s *Slot) Fill(ctx context.Context, group int, vacated func() error) error 
 	case group < 0 || group >= len(s.groups):
 		return errs.Invalid("there is no group %d among the slot's %d", group, len(s.groups))
 	}
-	if err := s.up.wait(ctx, 0); err != nil {
+	if err := s.awaitFill(ctx); err != nil {
 		return err
 	}
 	if len(s.groups[group]) == 0 {
@@ -144,12 +146,30 @@ func (s *Slot) Fill(ctx context.Context, group int, vacated func() error) error 
 		return err
 	}
 	if vacated != nil {
-		if err := vacated(); err != nil {
-			staged.Close()
-			return err
-		}
+		err = vacated()
 	}
-	return s.up.submit(ctx, staged)
+	if err == nil {
+		err = staged.Submit(ctx)
+	}
+	if err != nil {
+		staged.Close()
+		return err
+	}
+	s.filling = staged
+	return nil
+}
+
+// awaitFill waits for the last Fill and frees its staging memory. If ctx ends first, that Fill goes on.
+func (s *Slot) awaitFill(ctx context.Context) error {
+	if s.filling == nil {
+		return nil
+	}
+	err := s.filling.Wait(ctx)
+	if err == nil || ctx.Err() == nil {
+		s.filling.Close()
+		s.filling = nil
+	}
+	return err
 }
 
 // stage gives a group one list, since only a submission that has the slot's buffers to itself runs beside other work.
@@ -158,28 +178,32 @@ func (s *Slot) stage(ctx context.Context, group int) (*hal.Commands, error) {
 	for i, m := range s.groups[group] {
 		m.mu.RLock()
 		defer m.mu.RUnlock() // staging reads the sources
-		err := s.checkHolds(m)
-		if err == nil {
-			err = m.eachPiece(ctx, m.parts, fillBytes, false, func(p piece) error {
-				pieces = append(pieces, p)
-				return nil
-			})
-		}
+		own, err := s.piecesOf(m)
 		if err != nil {
 			return nil, fmt.Errorf("matrix %d of group %d: %w", i, group, err)
 		}
+		pieces = append(pieces, own...)
 	}
-	return s.up.stage(ctx, pieces...)
+	return s.host.stage(ctx, s.device, DataPlane, pieces...)
 }
 
-func (s *Slot) checkHolds(m *Matrix) error {
+func (s *Slot) piecesOf(m *Matrix) (pieces []piece, err error) {
 	switch {
 	case m.closed:
-		return errClosed
+		return nil, errClosed
 	case m.slot != s:
-		return errs.Invalid("the weights have left the slot")
+		return nil, errs.Invalid("the weights have left the slot")
 	}
-	return nil
+	for _, r := range m.runs {
+		for _, short := range r.cut(m.parts[r.part].rowsIn(fillBytes)) {
+			p, err := short.piece(m.parts)
+			if err != nil {
+				return nil, err
+			}
+			pieces = append(pieces, p)
+		}
+	}
+	return pieces, nil
 }
 
 // Close waits for the last Fill, frees the memory and leaves the matrices without a place. Closing twice is harmless.
@@ -189,7 +213,7 @@ func (s *Slot) Close() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.up.close()
+	s.filling.Close()
 	for _, m := range slices.Concat(s.groups...) {
 		m.mu.Lock()
 		if m.slot == s {
@@ -200,5 +224,5 @@ func (s *Slot) Close() {
 	for _, buffer := range s.buffers {
 		buffer.Close()
 	}
-	s.groups, s.buffers, s.up, s.closed = nil, nil, uploader{}, true
+	s.groups, s.buffers, s.host, s.filling, s.closed = nil, nil, workspace{}, nil, true
 }
