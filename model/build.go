@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
 	"slices"
 
 	"github.com/weft/weft/chain"
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/parallel"
 	"github.com/weft/weft/kernels"
 	"github.com/weft/weft/quant"
 )
@@ -69,14 +71,14 @@ func (b *builder) decoder(kvBits int) chain.Decoder {
 	d := chain.Decoder{Device: b.device, Rotary: rotary(c), MaxPositions: c.MaxPositions, KVBits: kvBits}
 	names := b.naming()
 	embedding, head := module{names.prefix + "embed_tokens", c.Vocab}, module{names.head, c.Vocab}
-	d.Embedding = b.weights(c.Hidden, embedding)
-	for i := 0; i < c.Layers && b.err == nil; i++ {
-		mixer := b.attention
-		if slices.Contains(c.DeltaNet.Layers, i) {
-			mixer = b.deltaNet
+	d.Blocks = make([]chain.Block, c.Layers)
+	b.sideBySide(1+c.Layers, func(own *builder, job int) {
+		if layer := job - 1; layer < 0 {
+			d.Embedding = own.weights(c.Hidden, embedding)
+		} else {
+			d.Blocks[layer] = own.decoderBlock(names.prefix, layer)
 		}
-		d.Blocks = append(d.Blocks, b.blockWith(fmt.Sprintf("%slayers.%d.", names.prefix, i), mixer))
-	}
+	})
 	d.Norm = b.norm(names.prefix+"norm", c.Hidden)
 	if c.TiedEmbeddings && !b.differs(head, embedding) {
 		d.Head = d.Embedding
@@ -84,6 +86,30 @@ func (b *builder) decoder(kvBits int) chain.Decoder {
 		d.Head = b.weights(c.Hidden, head)
 	}
 	return d
+}
+
+// sideBySide runs a few jobs at a time, since one matrix is often too small to keep the cores and the bus busy.
+// Each has a builder of its own for as long as it runs.
+func (b *builder) sideBySide(jobs int, build func(own *builder, job int)) {
+	const coresPerBuilder, maxBuilders = 4, 4
+	fresh := *b
+	fresh.owned, fresh.used = nil, nil
+	builders := slices.Repeat([]builder{fresh}, min(1+runtime.GOMAXPROCS(0)/coresPerBuilder, maxBuilders))
+	b.err = parallel.Try(jobs, len(builders), func(worker, job int) error {
+		build(&builders[worker], job)
+		return builders[worker].err
+	})
+	for _, own := range builders {
+		b.owned, b.used = append(b.owned, own.owned...), append(b.used, own.used...)
+	}
+}
+
+func (b *builder) decoderBlock(prefix string, layer int) chain.Block {
+	mixer := b.attention
+	if slices.Contains(b.config.DeltaNet.Layers, layer) {
+		mixer = b.deltaNet
+	}
+	return b.blockWith(fmt.Sprintf("%slayers.%d.", prefix, layer), mixer)
 }
 
 func (b *builder) configName() string { return cmp.Or(b.origin, "config.json") }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
@@ -67,8 +68,9 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 		return err
 	}
 	isCMF := files.Info().Format == "cmf"
-	m.loadText(files)
-	m.stops = m.findStops(isCMF)
+	// The tokenizer is parsed while the weights upload.
+	var parsing sync.WaitGroup
+	parsing.Go(func() { m.loadText(files) })
 
 	b := builder{ctx: ctx, device: device, files: files, config: m.config, quantize: options.Quantize}
 	if isCMF {
@@ -76,6 +78,8 @@ func (m *Model) load(ctx context.Context, device *hal.Device, source string, opt
 	}
 	m.decoder = b.decoder(options.KVBits)
 	m.owned = b.owned
+	parsing.Wait()
+	m.stops = m.findStops(isCMF)
 	return b.err
 }
 
