@@ -50,32 +50,36 @@ func TestMain(m *testing.M) {
 func BenchmarkFirstToken(b *testing.B) {
 	dir := modelFolder(b)
 	for _, backend := range testdevice.Backends() {
-		ours, drivers := b.TempDir(), b.TempDir()
-		for _, c := range []struct {
-			name          string
-			ours, drivers string // "" is a new folder for each run
-		}{{"cold", "", ""}, {"warm", ours, drivers}, {"only_weft_warm", ours, ""}, {"only_driver_warm", "off", drivers}} {
-			b.Run(backend+"/"+c.name, func(b *testing.B) {
-				testdevice.Shared(b, backend) // keeps the GPU awake between the processes
-				start := func() stages { return job{backend, dir, orNew(b, c.ours)}.start(b, orNew(b, c.drivers)) }
-				if c.name != "cold" {
-					start()
-				}
-				var runs []stages
-				for b.Loop() {
-					runs = append(runs, start())
-				}
-				reportMedians(b, runs)
-			})
-		}
+		b.Run(backend, func(b *testing.B) { benchmarkFirstToken(b, backend, dir) })
 	}
 }
 
-func orNew(b *testing.B, dir string) string {
-	if dir == "" {
-		return b.TempDir()
+func benchmarkFirstToken(b *testing.B, backend, dir string) {
+	testdevice.Shared(b, backend) // keeps the GPU awake between the processes
+	var ours, drivers string      // the caches, as the last cold run left them
+	empty := b.TempDir
+	cold := func(b *testing.B) stages {
+		ours, drivers = empty(), empty()
+		return job{backend, dir, ours}.start(b, drivers)
 	}
-	return dir
+	measure := func(name string, start func(*testing.B) stages) {
+		b.Run(name, func(b *testing.B) {
+			if name != "cold" && ours == "" {
+				cold(b)
+			}
+			var runs []stages
+			for b.Loop() {
+				runs = append(runs, start(b))
+			}
+			reportMedians(b, runs)
+		})
+	}
+	measure("cold", cold)
+	measure("warm", func(b *testing.B) stages { return job{backend, dir, ours}.start(b, drivers) })
+	if backend == "vulkan" {
+		measure("only_weft_warm", func(b *testing.B) stages { return job{backend, dir, ours}.start(b, empty()) })
+		measure("only_driver_warm", func(b *testing.B) stages { return job{backend, dir, "off"}.start(b, drivers) })
+	}
 }
 
 func reportMedians(b *testing.B, runs []stages) {

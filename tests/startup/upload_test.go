@@ -16,7 +16,7 @@ import (
 
 // BenchmarkUpload puts each way of filling a device's memory beside the speed of the bus.
 func BenchmarkUpload(b *testing.B) {
-	const rows, cols = 32768, 8192
+	const rows, cols = 24576, 8192 // what is freed fits the pool, so only Load allocates each time
 	data := noise(rows * cols)
 	for _, backend := range testdevice.Backends() {
 		b.Run(backend, func(b *testing.B) {
