@@ -69,11 +69,16 @@ step_debian() {
 on_width() {
 	heading "The GPU packages on conda-forge's lavapipe, with subgroups of $(($1 / 32))"
 	use_current_lavapipe "$1"
-	go_test "${on_vulkan[@]}"
+	go_test "${@:2}" "${on_vulkan[@]}"
 }
-step_subgroups4() { on_width 128; }
 step_subgroups8() { on_width 256; }
-step_subgroups16() { on_width 512; }
+
+# These tests run the table's kernels again through the command, or use no subgroups.
+on_other_width() {
+	WEFT_TEST_ROUNDS=${WEFT_TEST_ROUNDS:-2} on_width "$1" -skip '^Test(Apply|MinimalWebGPU|ATableOf300MiB)'
+}
+step_subgroups4() { on_other_width 128; }
+step_subgroups16() { on_other_width 512; }
 
 # lavapipe takes seconds to compile each matrix kernel, so the quick tier tries few.
 step_matrices() {
@@ -231,14 +236,15 @@ quick_tier() {
 	else
 		heading "Skipped: the matrix kernels on conda-forge's lavapipe, which 'make tools' installs"
 	fi
-	heading "The quick tier passed. CI=true adds more random shapes, more subgroup sizes and Macs, the race detector, go generate, cross-builds and Wine."
+	heading "The quick tier passed. CI=true adds what -short skipped, more random shapes, more subgroup sizes and Macs, the race detector, go generate, cross-builds and Wine."
 }
 
 if [[ $# -gt 0 ]]; then
 	run_steps "$@"
 elif [[ ${CI:-} == true ]]; then
 	scripts/install-tools.sh
-	run_steps generate debian subgroups4 subgroups8 subgroups16 validation
+	# The step validation is subgroups8 with the layer.
+	run_steps generate debian subgroups4 subgroups16 validation
 	run_steps metal metal_descending metal_layout metal_paravirtual metal_fast_math metal_arm64
 	run_steps cpu_loops neon neon_table race cross windows
 	heading "The full tier passed."

@@ -119,7 +119,13 @@ func TestApplyVectors(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		t.Parallel()
 		for _, path := range vectorPaths(t) {
-			t.Run(filepath.Base(path), func(t *testing.T) { readContents(t, path).checkApplies(t, device.Info().Backend) })
+			t.Run(filepath.Base(path), func(t *testing.T) {
+				// One shows that the command works on the device. The CPU has them all, and TestCheck every kernel.
+				if filepath.Base(path) != "matmul_affine4_m1.safetensors" {
+					testdevice.SkipIfHurried(t, device)
+				}
+				readContents(t, path).checkApplies(t, device.Info().Backend)
+			})
 		}
 	})
 }
@@ -127,6 +133,7 @@ func TestApplyVectors(t *testing.T) {
 func TestApplyLogits(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
 		t.Parallel()
+		testdevice.SkipIfHurried(t, device)
 		for _, name := range []string{"llama", "qwen3"} {
 			t.Run(name, func(t *testing.T) { logitsVector(t, name).checkApplies(t, device.Info().Backend) })
 		}

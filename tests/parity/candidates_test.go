@@ -40,6 +40,7 @@ func TestCandidateTiles(t *testing.T) {
 		for _, c := range raggedProblems {
 			t.Run(backend+"/"+c.Name, func(t *testing.T) {
 				t.Parallel()
+				testdevice.SkipIfHurried(t, testdevice.Shared(t, backend))
 				var selector tuning.Selector
 				device := testdevice.Restricted(t, backend, func(caps *hal.Capabilities) { caps.Tuning = &selector })
 				programs, err := cases.Programs(device, c.Problem)

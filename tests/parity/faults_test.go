@@ -189,6 +189,7 @@ func TestGridsPast65535(t *testing.T) {
 			onRealLimits(t, func(caps *hal.Capabilities) {
 				caps.Limits.Grid, caps.Limits.Invocations = paper.WebGPU().Limits.Grid, c.threads
 			}, func(t *testing.T, device *hal.Device) {
+				testdevice.SkipIfHurried(t, device)
 				unlimited := device.Capabilities()
 				unlimited.Limits.Grid = paper.Apple().Limits.Grid
 				whole, err := plan(unlimited, c.problem)

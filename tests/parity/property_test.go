@@ -67,6 +67,7 @@ func (d dice) problems() []cases.Problem {
 // Each round builds new pipelines, which is slow on a software GPU. WEFT_TEST_ROUNDS asks for more.
 func TestRandomShapes(t *testing.T) {
 	testdevice.Each(t, func(t *testing.T, device *hal.Device) {
+		testdevice.SkipIfHurried(t, device)
 		rounds, err := strconv.Atoi(os.Getenv("WEFT_TEST_ROUNDS"))
 		if err != nil && device.Capabilities().Go {
 			rounds = 40

@@ -26,6 +26,7 @@ func runTable(t *testing.T, device *hal.Device, table []cases.Case) map[string]b
 		for _, c := range table {
 			t.Run(c.Name, func(t *testing.T) {
 				t.Parallel()
+				skipIfCostly(t, device, c.Problem)
 				result, err := cases.Run(t.Context(), device, c.Problem)
 				require.NoError(t, err, "ran %v", result.Programs)
 				requireFirstChoice(t, device, c.Problem, result.Programs)

@@ -71,6 +71,7 @@ func TestMinimalWebGPU(t *testing.T) {
 		caps.Limits.MemoryBytes, caps.Cores = memory, 2
 	}
 	onGPUs(t, minimal, func(t *testing.T, device *hal.Device) {
+		testdevice.SkipIfHurried(t, device)
 		runTable(t, device, append(only("attention_wide", "decode_wide", "turbo_prompt_512", "turbo_decode_512", "gated_delta_widest",
 			"matmul_odd", "matmul_many", "copy_"), cases.Check...))
 	})
@@ -92,6 +93,7 @@ func TestUnknownFragmentLayouts(t *testing.T) {
 		if len(testdevice.Shared(t, backend).Capabilities().Matrices) == 0 {
 			t.Skip("the device has no matrix units")
 		}
+		testdevice.SkipIfHurried(t, testdevice.Shared(t, backend))
 		for name, forget := range forgets {
 			t.Run(name, func(t *testing.T) {
 				table := only("matmul_affine4_m8", "matmul_many", "matmul_17", "matmul_odd", "attention_queries", "attention_batches", "gated_delta_keys")
