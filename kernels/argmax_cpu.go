@@ -16,14 +16,14 @@ func argmaxOnHost(host hal.Host, out, x hal.Tensor) {
 }
 
 func firstMaximum(values []float32, count, step int) uint32 {
-	best := 0
+	best, peak := 0, values[0]
 	for i := range count {
-		value := values[i*step]
-		if math.IsNaN(float64(value)) {
-			return NoMaximum
-		}
-		if value > values[best*step] {
-			best = i
+		// One comparison passes over all but a new peak and a NaN.
+		if value := values[i*step]; !(value <= peak) {
+			if math.IsNaN(float64(value)) {
+				return NoMaximum
+			}
+			best, peak = i, value
 		}
 	}
 	return uint32(best)

@@ -58,9 +58,7 @@ func (h hostConv) strip(sequence, first int) {
 			}
 		}
 		if h.SiLU {
-			for i, sum := range sums {
-				sums[i] *= sigmoid(sum)
-			}
+			gateRow(sums, sums)
 		}
 	}
 	if h.states != nil {
@@ -74,8 +72,10 @@ func (h hostConv) strip(sequence, first int) {
 func (h hostConv) weightsByTap(first, width int) []float32 {
 	byTap := make([]float32, h.taps.Dim(1)*width)
 	channelStep, tapStep := h.taps.Stride(0), h.taps.Stride(1)
-	for i := range byTap {
-		byTap[i] = h.weights[(first+i%width)*channelStep+i/width*tapStep]
+	for tap := range h.taps.Dim(1) {
+		for channel := range width {
+			byTap[tap*width+channel] = h.weights[(first+channel)*channelStep+tap*tapStep]
+		}
 	}
 	return byTap
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/internal/simd"
 )
 
 // onHost goes token by token: a head's state stays in the cache, so chunks would save nothing.
@@ -12,15 +13,19 @@ func (d delta) onHost(host hal.Host) {
 	logRate, stepBias, positions := float32sOf(host, d.LogRate), float32sOf(host, d.StepBias), uint32sOf(host, d.Position)
 	out, states := float32sOf(host, d.out), float32sOf(host, d.State)
 	host.Parallel(d.sequences()*d.heads(), func(from, to int) {
-		s := newDeltaHead(d.keyWidth, d.width())
+		s := deltaHead{q: make([]float32, d.keyWidth), k: make([]float32, d.keyWidth), change: make([]float32, d.width())}
+		state := borrowRow(d.keyWidth * d.width())
+		defer state.giveBack()
+		s.state = state.values
 		for index := from; index < to; index++ {
 			sequence, head := index/d.heads(), index%d.heads()
-			for key := range s.rows {
-				if states != nil {
-					s.rows[key] = states[headStart(d.State, sequence, head, key):][:d.width()]
-				}
-				if states == nil || d.fresh || positions != nil && positions[sequence] == 0 {
-					clear(s.rows[key])
+			start, stride, width := headStart(d.State, sequence, head, 0), d.State.Stride(2), d.width()
+			stored := func(key int) []float32 { return states[start+key*stride:][:width] }
+			if states == nil || d.fresh || positions != nil && positions[sequence] == 0 {
+				clear(s.state)
+			} else {
+				for key := range d.keyWidth {
+					copy(s.row(key), stored(key))
 				}
 			}
 			keyHead, rate := head/(d.heads()/d.keyHeads()), math.Exp(float64(logRate[head]))
@@ -31,41 +36,33 @@ func (d delta) onHost(host hal.Host) {
 				s.advance(out[headStart(d.out, sequence, token, head):][:d.width()], v[headStart(d.V, sequence, token, head):],
 					float32(math.Exp(-rate*step)), sigmoid(b[headStart(d.B, sequence, token, head)]))
 			}
+			for key := 0; states != nil && key < d.keyWidth; key++ {
+				copy(stored(key), s.row(key))
+			}
 		}
 	})
 }
 
 // deltaHead is a head's state, and one token's query and key.
 type deltaHead struct {
-	rows         [][]float32
+	state        []float32 // [keyWidth, width]
 	q, k, change []float32
 }
 
-func newDeltaHead(keyWidth, width int) deltaHead {
-	s := deltaHead{rows: make([][]float32, keyWidth), q: make([]float32, keyWidth), k: make([]float32, keyWidth), change: make([]float32, width)}
-	for key := range s.rows {
-		s.rows[key] = make([]float32, width)
-	}
-	return s
-}
+func (s deltaHead) row(key int) []float32 { return s.state[key*len(s.change):][:len(s.change)] }
 
 func (s deltaHead) advance(out, v []float32, decay, beta float32) {
-	change := s.change[:len(out)]
-	clear(change)
-	for key, row := range s.rows {
-		addScaled(change, s.k[key], row)
+	simd.Scale(s.state, s.state, decay)
+	clear(s.change)
+	simd.AddRows(s.change, s.k, s.state)
+	for i, recalled := range s.change {
+		s.change[i] = beta * (v[i] - recalled)
 	}
-	for i, recalled := range change {
-		change[i] = beta * (v[i] - decay*recalled)
+	for key := range s.k {
+		simd.AddRows(s.row(key), s.k[key:key+1], s.change)
 	}
 	clear(out)
-	for key, row := range s.rows {
-		q, k := s.q[key], s.k[key]
-		for i, old := range row[:len(out)] {
-			row[i] = decay*old + k*change[i]
-			out[i] += q * row[i]
-		}
-	}
+	simd.AddRows(out, s.q, s.state)
 }
 
 // normalise sets out = factor · values/√(Σvalues² + 1e-6). values may be longer.

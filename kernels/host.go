@@ -1,6 +1,9 @@
 package kernels
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/cast"
 	"github.com/weft/weft/internal/simd"
@@ -47,6 +50,20 @@ func (f floats) store(at int, values []float32) {
 	}
 	simd.Narrow(f.f16[at:], values)
 }
+
+// workRow is memory that a goroutine borrows. Fresh memory for each short loop would be in no cache.
+type workRow struct{ values []float32 }
+
+var idleRows = sync.Pool{New: func() any { return new(workRow) }}
+
+// borrowRow returns values that hold anything.
+func borrowRow(length int) *workRow {
+	row := idleRows.Get().(*workRow)
+	row.values = slices.Grow(row.values[:0], length)[:length]
+	return row
+}
+
+func (r *workRow) giveBack() { idleRows.Put(r) }
 
 // headStart returns the position of a head in [sequences, tokens, heads, width].
 func headStart(t hal.Tensor, sequence, token, head int) int {

@@ -55,27 +55,28 @@ func scaleRow(out, values []float32, factor float32, weight []float32) {
 }
 
 func inverseRMS(values []float32, epsilon float32) float32 {
-	squares := 0.0
-	for _, value := range values {
-		squares += float64(value) * float64(value)
+	var s0, s1, s2, s3 float64
+	left := values
+	for ; len(left) >= 4; left = left[4:] {
+		a, b, c, d := float64(left[0]), float64(left[1]), float64(left[2]), float64(left[3])
+		s0, s1, s2, s3 = s0+a*a, s1+b*b, s2+c*c, s3+d*d
 	}
+	for _, value := range left {
+		s0 += float64(value) * float64(value)
+	}
+	squares := (s0 + s1) + (s2 + s3)
 	return float32(1 / math.Sqrt(squares/float64(len(values))+float64(epsilon)))
 }
 
 func sigmoid(x float32) float32 { return float32(1 / (1 + math.Exp(-float64(x)))) }
 
-// sigmoidsOf fills out from the first of x.
-func sigmoidsOf(out, x []float32) {
-	copy(out, x)
-	simd.Exp2(out, 0, -math.Log2E)
-	for i, power := range out {
-		out[i] = 1 / (1 + power)
-	}
-}
-
-// gateRow multiplies values by the sigmoid of gates, which may be longer.
+// gateRow multiplies values by the sigmoid of gates, which may be longer, or be the values.
 func gateRow(values, gates []float32) {
-	for i := range values {
-		values[i] *= sigmoid(gates[i])
+	powers := borrowRow(len(values))
+	defer powers.giveBack()
+	copy(powers.values, gates[:len(values)])
+	simd.Exp2(powers.values, 0, -math.Log2E)
+	for i, power := range powers.values {
+		values[i] /= 1 + power
 	}
 }

@@ -66,9 +66,9 @@ func (n normGate) onHost(host hal.Host) {
 		for row := from; row < to; row++ {
 			values := x[row*n.x.Stride(0):][:n.width]
 			scaleRow(gated, values, n.Scale*inverseRMS(values, n.Epsilon), weight)
-			for i, gate := range z[headStart(n.z, row/n.z.Dim(1), row%n.z.Dim(1), 0):][:n.width] {
-				gated[i] *= gate * sigmoid(gate)
-			}
+			gates := z[headStart(n.z, row/n.z.Dim(1), row%n.z.Dim(1), 0):]
+			gateRow(gated, gates)
+			scaleRow(gated, gated, 1, gates)
 			out.store(row*n.out.Stride(0), gated)
 		}
 	})

@@ -7,7 +7,9 @@ func (r rowOp) onHost(host hal.Host) {
 	bias, layerScale, weight := float32sOf(host, r.Bias), float32sOf(host, r.LayerScale), float32sOf(host, r.Norm.Weight)
 	gate, scale, shift := r.entriesOf(host, r.Gate), r.entriesOf(host, r.Scale), r.entriesOf(host, r.Shift)
 	host.Parallel(r.x.Dim(0), func(from, to int) {
-		work := make([]float32, r.width)
+		borrowed := borrowRow(r.width)
+		defer borrowed.giveBack()
+		work := borrowed.values
 		for row := from; row < to; row++ {
 			values := x[row*r.x.Stride(0):][:r.width]
 			if r.adds {

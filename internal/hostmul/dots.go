@@ -1,12 +1,9 @@
 package hostmul
 
-import (
-	"github.com/weft/weft/internal/cast"
-	"github.com/weft/weft/internal/simd"
-)
+import "github.com/weft/weft/internal/simd"
 
 // runWeights is about how many weights all the tokens meet before the next, so that they come from memory once.
-const runWeights = 32 << 10
+const runWeights = 64 << 10
 
 // inDots multiplies a few tokens.
 func (p Product) inDots(w *weights, firstToken, tokens int) {
@@ -15,28 +12,33 @@ func (p Product) inDots(w *weights, firstToken, tokens int) {
 	// Each token's inputs are followed by the sums of their groups, which is all that the biases need.
 	size := w.Cols + roundUp(w.groups, lineValues)
 	inputs := shared.inputs.take(tokens * size)
+	inputsOf := func(token int) (x, groupSums []float32) {
+		return inputs[token*size:][:w.Cols], inputs[token*size+w.Cols:][:w.groups]
+	}
 	for token := range tokens {
-		x := inputs[token*size:][:w.Cols+w.groups]
-		p.load(w, x[:w.Cols], firstToken+token)
+		x, groupSums := inputsOf(token)
+		p.load(w, x, firstToken+token)
 		if w.quantised() {
-			sumGroups(x[w.Cols:], x[:w.Cols])
-			simd.Arrange(x[:w.Cols], w.code)
+			sumGroups(groupSums, x)
+			simd.Arrange(x, w.code)
 		}
 	}
 
 	runRows := ceilDiv(runWeights, w.Cols*simd.DotRows) * simd.DotRows
-	p.Parallel(ceilDiv(w.Rows, runRows), func(from, to int) {
+	p.Parallel(ceilDiv(w.Rows, simd.DotRows), func(from, to int) {
 		s := borrow()
 		defer s.giveBack()
-		for first := from * runRows; first < to*runRows; first += runRows {
-			rows, count := w.from(first, 0), min(runRows, w.Rows-first)
-			scales, biases := w.scaling(s, first, count)
+		end := min(to*simd.DotRows, w.Rows)
+		for first := from * simd.DotRows; first < end; first += runRows {
+			count := min(runRows, end-first)
+			rows, scaling := w.from(first, 0), w.scaling(s, first, count)
 			w.prefetchScaling(first+count, runRows)
 			for token := range tokens {
-				x, sums := inputs[token*size:][:w.Cols+w.groups], s.sums.zeros(count)
+				x, groupSums := inputsOf(token)
+				sums := s.sums.zeros(count)
 				if w.quantised() {
-					simd.Dot(sums, x[w.Cols:], cast.Bytes(biases), simd.F32)
-					simd.DotCodes(sums, x[:w.Cols], rows, w.code, scales, w.group)
+					simd.DotCodes(sums, x, rows, w.code, scaling.scales, w.group)
+					simd.Dot(sums, groupSums, scaling.biases, scaling.biasType)
 				} else {
 					simd.Dot(sums, x, rows, w.float)
 				}
@@ -50,8 +52,8 @@ func sumGroups(sums, x []float32) {
 	group := len(x) / len(sums)
 	for i := range sums {
 		var a, b, c, d float32
-		for left := x[i*group:][:group]; len(left) >= 4; left = left[4:] {
-			a, b, c, d = a+left[0], b+left[1], c+left[2], d+left[3]
+		for left := x[i*group:][:group]; len(left) >= 8; left = left[8:] {
+			a, b, c, d = a+left[0]+left[4], b+left[1]+left[5], c+left[2]+left[6], d+left[3]+left[7]
 		}
 		sums[i] = (a + b) + (c + d)
 	}

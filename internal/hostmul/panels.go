@@ -5,7 +5,7 @@ import "github.com/weft/weft/internal/simd"
 const (
 	// batchTokens share one decoding of the weights. It bounds the memory of the strips.
 	batchTokens = 512
-	// A panel stays in the second cache, and so much of a strip in the first.
+	// A panel and so much of a strip fit in the second cache together.
 	panelRows  = 8 * simd.TileRows
 	panelDepth = 1024
 	// panelStride keeps a panel's rows out of each other's sets in the cache.
@@ -83,7 +83,9 @@ func (b *batch) multiplyRows(s *scratch, first, count int) {
 	sums, panel := s.sums.zeros(b.strips*size), s.panel.take(height*panelStride)
 	clear(panel[count*panelStride:])
 	simd.Prefetch(w.from(first, 0)[:count*w.rowBytes])
-	scales, biases := w.scaling(s, first, count)
+	scaling := w.scaling(s, first, count)
+	scales, biases := scaling.scales, s.wideBiases.take(len(scaling.scales))
+	simd.Widen(biases, scaling.biases, scaling.biasType)
 	for col := 0; col < w.Cols; col += panelDepth {
 		for row := range count {
 			values, stored := panel[row*panelStride:][:min(panelDepth, w.Cols-col)], w.from(first+row, col)

@@ -3,6 +3,7 @@ package hostmul
 import (
 	"encoding/binary"
 
+	"github.com/weft/weft/internal/cast"
 	"github.com/weft/weft/internal/half"
 	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/internal/simd"
@@ -13,7 +14,7 @@ import (
 type weights struct {
 	quant.Matrix
 	bits, rowBytes int
-	float          simd.Float // of the weights, or of an affine format's scales
+	float          simd.Float // of the weights, or else of the scales
 	code           simd.Code
 	group, groups  int       // the codes of a group and the groups of a row, or 0 for floats
 	columns        []float32 // the factors of quant.Q8TwoField
@@ -28,7 +29,7 @@ func weightsOf(m quant.Matrix) *weights {
 		w.float = floats[m.Format]
 		return w
 	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
-		w.code, w.group = simd.SignedBytes, m.Cols
+		w.float, w.code, w.group = simd.F16, simd.SignedBytes, m.Cols
 		w.columns = make([]float32, len(m.ColumnScales)/2)
 		simd.Widen(w.columns, m.ColumnScales, simd.F16)
 	case w.bits == 8:
@@ -54,26 +55,29 @@ func (w *weights) scaleColumns(x []float32) {
 // ladderZero is the code of quant.Q4TiledP that stands for 0.
 const ladderZero = 8
 
-// scaling returns the scales and the biases of some rows' groups.
-func (w *weights) scaling(s *scratch, first, count int) (scales, biases []float32) {
-	scales, biases = s.scales.take(count*w.groups), s.biases.take(count*w.groups)
-	switch {
-	case !w.quantised():
-	case w.code == simd.SignedBytes:
-		simd.Widen(scales, w.Scales[first*simd.F16.Size():], simd.F16)
-		clear(biases)
-	case w.Format == quant.Q4TiledP:
-		w.climbLadders(scales, first)
-		simd.Scale(biases, scales, -ladderZero)
-	default:
-		at := first * w.groups * w.float.Size()
-		simd.Widen(scales, w.Scales[at:], w.float)
-		simd.Widen(biases, w.Biases[at:], w.float)
-	}
-	return scales, biases
+// scaling is the scales and the biases of some rows' groups. Dot products take the biases as they are stored.
+type scaling struct {
+	scales   []float32
+	biases   []byte
+	biasType simd.Float
 }
 
-// prefetchScaling readies what scaling will read. The rows may be past the last.
+func (w *weights) scaling(s *scratch, first, count int) scaling {
+	scales, at := s.scales.take(count*w.groups), first*w.groups*w.float.Size()
+	if w.Format == quant.Q4TiledP {
+		biases := s.biases.take(len(scales))
+		w.climbLadders(scales, first)
+		simd.Scale(biases, scales, -ladderZero)
+		return scaling{scales, cast.Bytes(biases), simd.F32}
+	}
+	simd.Widen(scales, w.Scales[at:], w.float)
+	if w.code == simd.SignedBytes {
+		return scaling{scales, cast.Bytes(s.biases.zeros(len(scales))), simd.F32}
+	}
+	return scaling{scales, w.Biases[at:], w.float}
+}
+
+// prefetchScaling readies the scales and the biases of some rows, which may be past the last.
 func (w *weights) prefetchScaling(first, count int) {
 	for _, plane := range [...][]byte{w.Scales, w.Biases} {
 		size := len(plane) / w.Rows

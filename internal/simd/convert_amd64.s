@@ -12,16 +12,37 @@
 	MOVQ values_base+0(FP), TO; \
 	MOVQ values_len+8(FP), LEFT
 
+#define WIDEN_OCTET(LOAD, bytes, index) \
+	LOAD((index*bytes)(FROM), Y0); \
+	VMOVUPS Y0, (index*32)(TO)
+
+// CONVERT_BLOCK converts four octets, each of so many bytes, and counts them off.
+#define CONVERT_BLOCK(OCTET, LOAD, bytes, left) \
+	OCTET(LOAD, bytes, 0); \
+	OCTET(LOAD, bytes, 1); \
+	OCTET(LOAD, bytes, 2); \
+	OCTET(LOAD, bytes, 3); \
+	ADDQ $(4*bytes), FROM; \
+	ADDQ $(4*32), TO; \
+	SUBQ $32, left
+
 #define WIDEN(LOAD, bytes) \
 	ARGUMENTS; \
 	MOVQ stored_base+24(FP), FROM; \
+	JMP  next; \
+block: \
+	CONVERT_BLOCK(WIDEN_OCTET, LOAD, bytes, LEFT); \
+next: \
+	CMPQ LEFT, $32; \
+	JGE  block; \
 octet: \
-	LOAD((FROM), Y0); \
-	VMOVUPS Y0, (TO); \
-	ADDQ    $32, TO; \
-	ADDQ    $bytes, FROM; \
-	SUBQ    $8, LEFT; \
-	JNZ     octet; \
+	SUBQ $8, LEFT; \
+	JL   done; \
+	WIDEN_OCTET(LOAD, bytes, 0); \
+	ADDQ $bytes, FROM; \
+	ADDQ $32, TO; \
+	JMP  octet; \
+done: \
 	RETURN
 
 #define DECODE_OCTET(LOAD, bytes, index) \
@@ -39,13 +60,7 @@ group: \
 	VBROADCASTSS (BIASES), Y2; \
 	MOVQ         group+96(FP), GROUP_LEFT; \
 block: \
-	DECODE_OCTET(LOAD, bytes, 0); \
-	DECODE_OCTET(LOAD, bytes, 1); \
-	DECODE_OCTET(LOAD, bytes, 2); \
-	DECODE_OCTET(LOAD, bytes, 3); \
-	ADDQ $(4*bytes), FROM; \
-	ADDQ $(4*32), TO; \
-	SUBQ $32, GROUP_LEFT; \
+	CONVERT_BLOCK(DECODE_OCTET, LOAD, bytes, GROUP_LEFT); \
 	JNZ  block; \
 	ADDQ $4, SCALES; \
 	ADDQ $4, BIASES; \

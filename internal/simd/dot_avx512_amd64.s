@@ -10,7 +10,8 @@
 #define PART1 Z5
 #define PART2 Z6
 #define PART3 Z7
-#define SCALE Z8
+
+#define ADD_SCALED(scale, part, sum) VFMADD231PS.BCST scale, part, sum
 
 #define ADD_UPPER_HALF(z, y) \
 	VEXTRACTF64X4 $1, z, Y8; \
@@ -22,9 +23,9 @@
 	ADD_UPPER_HALF(Z2, Y2); \
 	ADD_UPPER_HALF(Z3, Y3)
 
-#define BLOCK_INPUTS \
-	VMOVUPS (INPUT), Z10; \
-	VMOVUPS 64(INPUT), Z11
+#define BLOCK_INPUTS(at) \
+	VMOVUPS at, Z10; \
+	VMOVUPS 64 at, Z11
 
 // ADD_NIBBLES takes a block, as Arrange describes. A permutation reads
 // only the low nibble of each lane, and Z15 holds the values from 0 to 15.
@@ -42,4 +43,4 @@ GLOBL counting<>(SB), RODATA|NOPTR, $16
 TEXT ·dotNibblesAVX512(SB), NOSPLIT, $0-112
 	VPMOVZXBD counting<>(SB), Z15
 	VCVTDQ2PS Z15, Z15
-	DOT_CODES(BLOCK_INPUTS, 32, ADD_NIBBLES, 16)
+	DOT_CODES(BLOCK_INPUTS, 32, ADD_NIBBLES, 8)
