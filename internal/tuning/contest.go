@@ -69,7 +69,7 @@ func (c *contest) hold(limit time.Duration) (Result, error) {
 }
 
 // heatSize is larger with more cores, since a heat's pipelines are built side by side.
-func heatSize() int { return min(max(runtime.GOMAXPROCS(0), 4), 8) }
+func heatSize() int { return min(max(runtime.GOMAXPROCS(0), 4), 12) }
 
 func (c *contest) leader() string {
 	if len(c.ranked) > 0 && c.ranked[0].score < 1 {
@@ -159,7 +159,7 @@ func (c *contest) race(turns int, entrants []*entrant) ([]series, error) {
 	for _, e := range append([]*entrant{c.usual}, entrants...) {
 		batches = append(batches, func() error { return e.Batch.Run(c.ctx) })
 	}
-	return c.watch.interleave(turns, batches...)
+	return c.watch.interleaveWarm(turns, batches...)
 }
 
 // final returns the choice and the times. If the default is wrong, any candidate that is right beats it.

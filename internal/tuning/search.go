@@ -189,6 +189,7 @@ func (s *Search) prepare(ctx context.Context, p Problem, fixture *cases.Fixture)
 	return repeats, fixture.Rotate(bytes, repeats)
 }
 
+// timeDefault is rough. It warms the device up only if the time is long enough to have problems skipped.
 func (s *Search) timeDefault(ctx context.Context, fixture *cases.Fixture, repeats int) (time.Duration, error) {
 	variant := fixture.Record(repeats)
 	defer variant.Close()
@@ -198,6 +199,9 @@ func (s *Search) timeDefault(ctx context.Context, fixture *cases.Fixture, repeat
 		return 0, err
 	}
 	times, err := s.watch.interleave(2, run)
+	if err == nil && slices.Min(times[0]) > s.Method.LongestRun/10 {
+		times, err = s.watch.interleaveWarm(2, run)
+	}
 	if err != nil {
 		return 0, err
 	}

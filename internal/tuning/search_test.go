@@ -160,8 +160,8 @@ func TestSearchChooses(t *testing.T) {
 
 func TestSlowDeviceSkipsWhatItHasNoTimeFor(t *testing.T) {
 	large := step
-	large.Work, large.Case = 3, nil // it is not even set up
-	results, choices, err := searchWith(t.Context(), t, map[int]habit{64: {takes: 50 * ms}}, step, large, step, step)
+	large.Work, large.Case = 4, nil // it is not even set up
+	results, choices, err := searchWith(t.Context(), t, map[int]habit{64: {takes: 30 * ms}}, step, large, step, step)
 	require.NoError(t, err)
 	var reasons []error
 	for _, result := range results {

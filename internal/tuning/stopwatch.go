@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// stopwatch times work by the wall clock, on a device that it keeps warm.
+// stopwatch times work by the wall clock.
 type stopwatch struct {
 	warmUp time.Duration
 	clock  func() time.Time // nil means time.Now
-	busy   time.Time        // when it last ran anything
+	warm   time.Time        // when the device was last known to be
 }
 
 func (w *stopwatch) now() time.Time {
@@ -35,17 +35,9 @@ func clockTick() time.Duration {
 // series is the times of one piece of work, turn by turn.
 type series []time.Duration
 
-// interleave runs each piece of work once in every turn, so that a drifting clock and other users of the device
-// hit them all alike. The first piece warms the device up. Every other turn goes backwards.
+// interleave runs each piece of work once in every turn, so that a drifting clock and
+// other users of the device hit them all alike. Every other turn goes backwards.
 func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, error) {
-	// A GPU lowers its clock even if it is busy half the time, so a short pause needs a longer run after it.
-	const busyPerIdle = 4
-	begun := w.now()
-	for needed := busyPerIdle * min(begun.Sub(w.busy), w.warmUp/busyPerIdle); w.now().Sub(begun) < needed; {
-		if err := pieces[0](); err != nil {
-			return nil, err
-		}
-	}
 	all := make([]series, len(pieces))
 	for turn := range turns {
 		for i := range pieces {
@@ -59,8 +51,21 @@ func (w *stopwatch) interleave(turns int, pieces ...func() error) ([]series, err
 			all[i] = append(all[i], max(w.now().Sub(begun), 1))
 		}
 	}
-	w.busy = w.now()
 	return all, nil
+}
+
+// interleaveWarm first warms the device up with the first piece.
+func (w *stopwatch) interleaveWarm(turns int, pieces ...func() error) ([]series, error) {
+	defer func() { w.warm = w.now() }()
+	// A GPU lowers its clock even if it is busy half the time, so a short pause needs a longer run after it.
+	const busyPerIdle = 4
+	begun := w.now()
+	for needed := busyPerIdle * min(begun.Sub(w.warm), w.warmUp/busyPerIdle); w.now().Sub(begun) < needed; {
+		if err := pieces[0](); err != nil {
+			return nil, err
+		}
+	}
+	return w.interleave(turns, pieces...)
 }
 
 func (s series) median() time.Duration { return slices.Sorted(slices.Values(s))[len(s)/2] }

@@ -49,7 +49,7 @@ func TestStopwatchWarmsTheDeviceUp(t *testing.T) {
 		warm := series{time.Millisecond, time.Millisecond}
 		for _, pause := range []time.Duration{0, 0, 100 * time.Millisecond, time.Hour} {
 			time.Sleep(pause)
-			times, err := watch.interleave(2, run, run)
+			times, err := watch.interleaveWarm(2, run, run)
 			require.NoError(t, err)
 			assert.Equal(t, []series{warm, warm}, times)
 		}
