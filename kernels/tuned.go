@@ -38,7 +38,10 @@ func tuned[P shaped, T fmt.Stringer](o *op, kernel string, problem P, usual T, c
 }
 
 func (p product) tileShape() tiles.Shape {
-	return tiles.MatMul{Format: p.w.Format.String(), Tokens: p.tokens(), Rows: p.w.Rows, Cols: p.w.Cols}
+	return tiles.MatMul{
+		Format: p.w.Format.String(), Tokens: p.tokens(), Rows: p.w.Rows, Cols: p.w.Cols,
+		Norm: p.fused.norms, SwiGLU: p.fused.swiGLU, Accumulate: p.fused.accumulates,
+	}
 }
 
 func (a attention) tileShape() tiles.Shape {

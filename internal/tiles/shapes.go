@@ -2,7 +2,7 @@ package tiles
 
 import "fmt"
 
-// Shape is what the speed of a problem's tiles depends on. Shapes are comparable.
+// Shape is what the speed of a problem's tiles depends on, and is enough to make another like it. Shapes are comparable.
 type Shape interface {
 	// Kind is what another problem must share for a measurement to say anything about it.
 	Kind() string
@@ -13,8 +13,9 @@ type Shape interface {
 
 // MatMul is the shape of a product with a matrix of weights.
 type MatMul struct {
-	Format             string
-	Tokens, Rows, Cols int
+	Format                   string
+	Tokens, Rows, Cols       int
+	Norm, SwiGLU, Accumulate bool // the steps in the same launch
 }
 
 // Kind returns the weights' format.

@@ -64,7 +64,8 @@ func matMulOf(s tiles.MatMul) cases.MatMul {
 			matrix.Format = quant.Affine8
 		}
 	}
-	return cases.MatMul{M: s.Tokens, Matrix: matrix, Precise: true}
+	steps := cases.MatMulSteps{Norm: s.Norm, NormWeight: s.Norm, SwiGLU: s.SwiGLU, Accumulate: s.Accumulate}
+	return cases.MatMul{M: s.Tokens, Matrix: matrix, Steps: steps, Precise: true}
 }
 
 func attentionOf(s tiles.Attention) cases.Attention {

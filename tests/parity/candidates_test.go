@@ -20,12 +20,15 @@ import (
 // A profile's tiles serve shapes near the one that was measured, so these fill no tile evenly.
 var raggedProblems = []cases.Case{
 	{Name: "matvec", Problem: cases.MatMul{M: 1, Matrix: cases.Matrix{N: 192, K: 2112}, Bias: true}},
+	{Name: "fused_matvec", Problem: cases.MatMul{
+		M: 1, Matrix: cases.Matrix{N: 70, K: 1120, Format: quant.Q4TiledP}, Steps: cases.MatMulSteps{Norm: true, SwiGLU: true, Accumulate: true},
+	}},
 	{Name: "matmul", Problem: cases.MatMul{M: 70, Matrix: cases.Matrix{N: 150, K: 352, Format: quant.Q4TiledP}, Bias: true}},
 	{Name: "prompt", Problem: cases.Attention{Queries: 70, Keys: 150, Positions: []int{61}, Heads: 4, KeyHeads: 2, Width: 32, Causal: true}},
 	{Name: "decode", Problem: cases.Attention{Queries: 1, Keys: 700, Positions: []int{601}, Heads: 8, KeyHeads: 2, Width: 64, Causal: true}},
 	{Name: "delta", Problem: cases.Delta{Tokens: 37, Heads: 2, KeyHeads: 1, KeyWidth: 24, Width: 68, State: true}},
 	{Name: "delta_step", Problem: cases.Delta{Tokens: 2, Heads: 2, KeyHeads: 1, KeyWidth: 24, Width: 68, State: true}},
-	{Name: "scan", Problem: cases.Scan{Tokens: 75, Heads: 2, P: 36, N: 68, Angles: 5, Rank: 1, State: true}},
+	{Name: "scan", Problem: cases.Scan{Tokens: 75, Heads: 2, P: 36, N: 68, Angles: 5, Rank: 3, State: true}},
 }
 
 // Building them all takes many minutes, so each device tries its own few of each kernel's candidates.
