@@ -30,8 +30,11 @@ func (o *op) vectorTiles(p product) vectorTiles {
 	return tuned(o, "matmul/vector", p, usual, func() []vectorTiles { return o.vectorCandidates(p, usual) })
 }
 
-// minLanes keeps a load of tiled weights to whole sectors of memory.
-const minLanes = 4
+const (
+	minLanes  = 4 // keeps a load of tiled weights to whole sectors of memory
+	minSlices = 4 // are summed at a time
+	fewSlices = 16
+)
 
 func (o *op) vectorCandidates(p product, usual vectorTiles) (all []vectorTiles) {
 	for _, threads := range []int{128, 256} {
@@ -49,33 +52,39 @@ func (o *op) vectorCandidates(p product, usual vectorTiles) (all []vectorTiles) 
 	return all
 }
 
-// fillingVectorTiles gives a workgroup as many rows as still fill the device, since they share its inputs.
-// A small matrix's time is latency, so it gets more threads along each row instead.
+// fillingVectorTiles returns the tiles of vectorShare, with no more slices than a row has blocks for.
 func (o *op) fillingVectorTiles(p product) vectorTiles {
-	const leastThreads, minSlices, maxRows = 128, 16, 4
+	const leastThreads, maxRows = 128, 4
 	t := vectorTiles{depth: 1, tokens: evenShare(p.tokens(), 4)}
 	if !p.w.quantised() {
 		t.depth = 2
 	}
-	rowsPerCore := p.w.Rows * ceilDiv(p.tokens(), t.tokens) / o.cores()
-	height, maxSlices := 16, 32
-	switch {
-	case rowsPerCore >= 128:
-		height, maxSlices = 32, minSlices
-	case rowsPerCore < 30:
-		height, maxSlices = floorPower(rowsPerCore*8/15), 64
-	}
+	height, slices := vectorShare(p.w.Rows * ceilDiv(p.tokens(), t.tokens) / o.cores())
 	blocks := ceilDiv(p.w.rowBlocks(), t.depth)
-	t.slices = min(ceilPower(blocks), maxSlices)
-	for t.slices > minSlices && 8*roundUp(blocks, t.slices) > 9*blocks {
-		t.slices /= 2
+	t.slices = max(min(slices, ceilPower(blocks)), minSlices)
+	for t.slices > fewSlices && 8*roundUp(blocks, t.slices) > 9*blocks {
+		t.slices /= 2 // the last round would be too empty
 	}
 	t.lanes = max(min(leastThreads, o.maxThreads())/t.slices, minLanes, height/maxRows)
 	t.rows = max(1, height/t.lanes)
-	for t.slices > 1 && !o.fitsVector(t, p) {
+	for t.slices > minSlices && !o.fitsVector(t, p) {
 		t.slices /= 2
 	}
 	return t
+}
+
+// vectorShare gives a workgroup as many rows as leave each core about two workgroups or more, since
+// the rows share their inputs. A small matrix's time is latency, so it gets more slices instead.
+func vectorShare(rowsPerCore int) (height, slices int) {
+	switch {
+	case rowsPerCore >= 128:
+		return 32, fewSlices
+	case rowsPerCore >= 30:
+		return 16, 2 * fewSlices
+	case rowsPerCore >= 15:
+		return 8, 4 * fewSlices
+	}
+	return 4, 4 * fewSlices
 }
 
 // evenShare cuts n into the fewest runs of at most limit, and returns the length that evens them out.

@@ -83,7 +83,8 @@ fn stage(loads: Loads, round: u32, thread: u32) -> f32 {
                 var x = loads.x[i][t];
                 @if(NORMS) squares = dot_add(x, x, squares);
                 @if(NORM_WEIGHTED) x *= loads.factors[i];
-                x_tile[t * ROUND_BLOCKS * BLOCK_STRIDE + quad + quad / QUADS] = scale_by_columns(x, nearest_quad(round * ROUND_QUADS + quad));
+                x = scale_by_columns(x, nearest_quad(round * ROUND_QUADS + quad));
+                x_tile[t * ROUND_BLOCKS * BLOCK_STRIDE + quad + quad / QUADS] = x;
             }
         }
     }
@@ -108,15 +109,17 @@ fn add_blocks(sums: Sums, blocks: array<Block, ROWS>, staged_block: u32) -> Sums
     return products;
 }
 
+// The sum of a line's slices.
 fn total(line: u32) -> f32 {
     var sums = vec4f();
-    @unroll(ROUNDS > 0u) for (var slice = 0u; slice < SLICES; slice++) {
-        sums[select(0u, slice % 4u, ROUNDS > 0u)] += slice_sums[line * SUM_STRIDE + slice];
+    @unroll(ROUNDS > 0u) for (var slice = 0u; slice < SLICES; slice += 4u) {
+        let at = line * SUM_STRIDE + slice;
+        sums += vec4f(slice_sums[at], slice_sums[at + 1u], slice_sums[at + 2u], slice_sums[at + 3u]);
     }
     return dot(sums, vec4f(1.0));
 }
 
-// Every thread must take part.
+// Every thread must take part. It is a barrier too.
 fn all_squares(squares: f32, thread: u32) -> f32 {
     const RUNS = min(THREADS, 16u);
     thread_squares[thread] = squares;
@@ -170,9 +173,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     @unroll for (var i = 0u; i < TOKENS * ROWS; i++) {
         slice_sums[(i * LANES + share.x) * SUM_STRIDE + share.y] = sums[i / ROWS][i % ROWS];
     }
-    @if(NORMS) let factor = norm_factor(all_squares(squares, thread));
-    @else let factor = 1.0;
-    @if(!NORMS) workgroupBarrier();
+    var factor = 1.0;
+    @if(NORMS) factor = norm_factor(all_squares(squares, thread));
+    @else workgroupBarrier();
     for (var output = thread; output < TOKENS * OUTPUTS; output += THREADS) {
         @if(SWIGLU) let totals = vec2f(total(output), total(output + OUTPUTS));
         @else let totals = vec2f(total(output));
@@ -180,4 +183,4 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
 }
 
-const_assert TOKENS == 1u || !(NORMS || SWIGLU);
+const_assert SLICES % 4u == 0u && (TOKENS == 1u || !(NORMS || SWIGLU));
