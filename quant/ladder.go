@@ -10,29 +10,11 @@ import (
 // Q4TiledP's sizes.
 const (
 	ladderGroup = 32
-	ladderBytes = 4
 	zeroNibble  = 8
 )
 
-// ladder holds the scales among which the groups of a row choose.
-type ladder [rungs.Top + 1]float32
-
-// ladder multiplies its way up, as cortiq does. Its last bits differ from those of a power.
-// Where the start or the ratio is outside the range of f32 that would spoil every rung, so there it takes powers.
-func (m *Matrix) ladder(row int) (scales ladder) {
-	const normalExponents = 126
-	low, step := float64(f16At(m.Ladders, 2*row)), float64(f16At(m.Ladders, 2*row+1))
-	if max(math.Abs(low), math.Abs(step)) > normalExponents {
-		for rung := range scales {
-			scales[rung] = float32(math.Exp2(low + float64(rung)*step))
-		}
-		return scales
-	}
-	scales[0] = float32(math.Exp2(low))
-	ratio := float32(math.Exp2(step))
-	for rung := 1; rung <= rungs.Top; rung++ {
-		scales[rung] = scales[rung-1] * ratio
-	}
+func (m *Matrix) ladder(row int) (scales rungs.Ladder) {
+	scales.Climb(m.Ladders[row*rungs.LadderBytes:])
 	return scales
 }
 
@@ -94,7 +76,7 @@ func (m *Matrix) encodeLadderRow(row int, weights []float32) error {
 	for index := range m.Cols / ladderGroup {
 		group, rung := weights[index*ladderGroup:][:ladderGroup], 0
 		if exponent, live := idealExponent(group); live {
-			rung = scales.bestRungNear(nearestIn((exponent-low)/step, 0, rungs.Top), group)
+			rung = bestRungNear(&scales, nearestIn((exponent-low)/step, 0, rungs.Top), group)
 		}
 		chosen.Set(index, rung)
 		roundToNibbles(&nibbles, group, scales[rung])
@@ -104,7 +86,7 @@ func (m *Matrix) encodeLadderRow(row int, weights []float32) error {
 }
 
 // bestRungNear searches a little further down than up, since clipping a peak often pays.
-func (l *ladder) bestRungNear(nominal int, weights []float32) (best int) {
+func bestRungNear(l *rungs.Ladder, nominal int, weights []float32) (best int) {
 	var nibbles [ladderGroup]byte
 	leastError := float32(math.Inf(1))
 	for rung := max(nominal-2, 0); rung <= min(nominal+1, rungs.Top); rung++ {

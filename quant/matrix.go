@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/errs"
+	"github.com/weft/weft/internal/rungs"
 )
 
 // Matrix is a weight matrix of [Rows, Cols] = [outputs, inputs], held in the
@@ -50,7 +51,7 @@ func (m *Matrix) planeSizes(rows int) (sizes [planeCount]int) {
 		sizes[scalePlane] = weights / m.Format.Group() * scales.Bits() / 8
 		sizes[biasPlane] = sizes[scalePlane]
 	case m.Format == Q4TiledP:
-		sizes[ladderPlane], sizes[scalePlane] = rows*ladderBytes, rows*m.rungBytes()
+		sizes[ladderPlane], sizes[scalePlane] = rows*rungs.LadderBytes, rows*m.rungBytes()
 	case m.Format == Q8Row:
 		sizes[scalePlane] = 2 * rows
 	case m.Format == Q8TwoField:

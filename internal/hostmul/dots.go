@@ -17,8 +17,9 @@ func (p Product) inDots(w *weights, firstToken, tokens int) {
 	}
 	for token := range tokens {
 		x, groupSums := inputsOf(token)
-		p.load(w, x, firstToken+token)
+		p.load(x, firstToken+token)
 		if w.quantised() {
+			w.scaleColumns(x, 0)
 			sumGroups(groupSums, x)
 			simd.Arrange(x, w.code)
 		}

@@ -29,7 +29,7 @@ const fewTokens = 8
 
 // Run calls Store once for each sum. A sum's bits do not depend on how Parallel cuts its ranges.
 func (p Product) Run() {
-	w := weightsOf(p.Weights)
+	w := weightsOf(p.Weights, p.Width)
 	for first := 0; first < p.Tokens; first += batchTokens {
 		if count := min(batchTokens, p.Tokens-first); count <= fewTokens {
 			p.inDots(w, first, count)
@@ -39,11 +39,10 @@ func (p Product) Run() {
 	}
 }
 
-// load fills a whole row of x, with the factors of the weights' columns moved into it.
-func (p Product) load(w *weights, x []float32, token int) {
+// load fills a whole row of x, padding included.
+func (p Product) load(x []float32, token int) {
 	p.Load(x[:p.Width], token)
 	clear(x[p.Width:])
-	w.scaleColumns(x[:p.Width])
 }
 
 // scratch is memory that one goroutine borrows. What it hands out holds anything.

@@ -59,7 +59,7 @@ func (b *batch) pack(s *scratch, index int) {
 	for lane := 0; lane < stripTokens; lane += together {
 		for i := range together {
 			if token := index*stripTokens + lane + i; token < b.tokens {
-				b.load(b.w, x[i*cols:][:cols], b.firstToken+token)
+				b.load(x[i*cols:][:cols], b.firstToken+token)
 			} else {
 				clear(x[i*cols:][:cols])
 			}
@@ -92,6 +92,7 @@ func (b *batch) multiplyRows(s *scratch, first, count int) {
 			if w.quantised() {
 				at := row*w.groups + col/w.group
 				simd.Decode(values, stored, w.code, scales[at:], biases[at:], min(w.group, len(values)))
+				w.scaleColumns(values, col)
 			} else {
 				simd.Widen(values, stored, w.float)
 			}

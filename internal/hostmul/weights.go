@@ -1,10 +1,7 @@
 package hostmul
 
 import (
-	"encoding/binary"
-
 	"github.com/weft/weft/internal/cast"
-	"github.com/weft/weft/internal/half"
 	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/quant"
@@ -22,7 +19,8 @@ type weights struct {
 
 var floats = map[quant.Format]simd.Float{quant.F32: simd.F32, quant.F16: simd.F16, quant.BF16: simd.BF16}
 
-func weightsOf(m quant.Matrix) *weights {
+// weightsOf takes the columns past the width as padding.
+func weightsOf(m quant.Matrix, width int) *weights {
 	w := &weights{Matrix: m, bits: m.Format.Bits(), rowBytes: len(m.Data) / m.Rows}
 	switch {
 	case w.bits > 8:
@@ -31,7 +29,7 @@ func weightsOf(m quant.Matrix) *weights {
 	case m.Format == quant.Q8Row || m.Format == quant.Q8TwoField:
 		w.float, w.code, w.group = simd.F16, simd.SignedBytes, m.Cols
 		w.columns = make([]float32, len(m.ColumnScales)/2)
-		simd.Widen(w.columns, m.ColumnScales, simd.F16)
+		simd.Widen(w.columns[:min(width, len(w.columns))], m.ColumnScales, simd.F16)
 	case w.bits == 8:
 		w.float, w.code, w.group = floats[m.Format.ScaleFormat()], simd.Bytes, m.Format.Group()
 	default:
@@ -46,9 +44,10 @@ func (w *weights) quantised() bool { return w.group > 0 }
 // from returns the data from one weight on.
 func (w *weights) from(row, col int) []byte { return w.Data[row*w.rowBytes+col*w.bits/8:] }
 
-func (w *weights) scaleColumns(x []float32) {
+// scaleColumns applies the factors of the columns from one on, to weights or to inputs.
+func (w *weights) scaleColumns(values []float32, col int) {
 	if len(w.columns) > 0 {
-		simd.Multiply(x, x, w.columns, 1)
+		simd.Multiply(values, values, w.columns[col:], 1)
 	}
 }
 
@@ -79,7 +78,7 @@ func (w *weights) scaling(s *scratch, first, count int) scaling {
 
 // prefetchScaling readies the scales and the biases of some rows, which may be past the last.
 func (w *weights) prefetchScaling(first, count int) {
-	for _, plane := range [...][]byte{w.Scales, w.Biases} {
+	for _, plane := range [...][]byte{w.Ladders, w.Scales, w.Biases} {
 		size := len(plane) / w.Rows
 		simd.Prefetch(plane[first*size : min(first+count, w.Rows)*size])
 	}
@@ -87,11 +86,10 @@ func (w *weights) prefetchScaling(first, count int) {
 
 // climbLadders fills in the scales of quant.Q4TiledP, from a row on.
 func (w *weights) climbLadders(scales []float32, first int) {
+	var ladder rungs.Ladder
 	rungBytes := rungs.Bytes(w.groups)
-	for row, left := first, scales; len(left) > 0; row, left = row+1, left[w.groups:] {
-		ladder := binary.LittleEndian.Uint32(w.Ladders[4*row:])
-		low, step := half.F16ToF32(uint16(ladder)), half.F16ToF32(uint16(ladder>>16))
-		rungs.Row(w.Scales[row*rungBytes:]).Exponents(left[:w.groups], low, step)
+	for row := first; len(scales) > 0; row, scales = row+1, scales[w.groups:] {
+		ladder.Climb(w.Ladders[row*rungs.LadderBytes:])
+		ladder.Choose(scales[:w.groups], w.Scales[row*rungBytes:])
 	}
-	simd.Exp2(scales, 0, 1)
 }

@@ -115,14 +115,16 @@ func (c Code) dotBlock(x *[Block]float32, codes []byte) float32 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+// decodeGo computes in float64, so that it rounds as a fused multiply-add does.
 func (c Code) decodeGo(values []float32, codes []byte, scales, biases []float32, group int) {
-	for index, scale := range scales {
-		bias, weights := biases[index], values[index*group:][:group]
+	for index := range scales {
+		scale, bias, weights := float64(scales[index]), float64(biases[index]), values[index*group:][:group]
+		weight := func(code float32) float32 { return float32(scale*float64(code) + bias) }
 		for i, code := range codes[c.Size(index*group):][:c.Size(group)] {
 			if c == Nibbles {
-				weights[2*i], weights[2*i+1] = scale*byteValues[Bytes][code%16]+bias, scale*byteValues[Bytes][code/16]+bias
+				weights[2*i], weights[2*i+1] = weight(byteValues[Bytes][code%16]), weight(byteValues[Bytes][code/16])
 			} else {
-				weights[i] = scale*byteValues[c][code] + bias
+				weights[i] = weight(byteValues[c][code])
 			}
 		}
 	}
