@@ -36,8 +36,6 @@ func (a array) row(row int) []float64 {
 	return a.appendRow(make([]float64, 0, a.width()), row)
 }
 
-func (a array) rowsAt(rows []int) [][]float64 { return eachOf(rows, a.row) }
-
 func (a array) appendRow(to []float64, row int) []float64 {
 	for _, value := range a.narrowRow(row) {
 		to = append(to, float64(value))

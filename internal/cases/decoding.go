@@ -88,8 +88,10 @@ func (c Decoding) verifyPrompt(ctx context.Context, m *Model, sequence *chain.Se
 	if err != nil {
 		return result, err
 	}
+	// Other variants made the two, and each may be as far from float64 as the tolerance.
 	last := widened(logits[len(logits)-len(p.logits):], len(p.logits))[0]
-	return result, Result{Error: reference.RelativeError(p.logits, last), Tolerance: result.Tolerance}.check("the last token's row of logits")
+	between := Result{Error: reference.RelativeError(p.logits, last), Tolerance: 2 * result.Tolerance}
+	return result, between.check("the last token's row of logits")
 }
 
 // verifyDecoded compares the logits after a few random tokens with float64, since a random model
