@@ -78,6 +78,7 @@ func eachWatchedGPU(t *testing.T, test func(t *testing.T, device *hal.Device, wa
 	for _, backend := range testdevice.Backends() {
 		if backend != "cpu" {
 			t.Run(backend, func(t *testing.T) {
+				testdevice.SkipIfHurried(t, testdevice.Shared(t, backend))
 				device, watched := watch(t, backend)
 				test(t, device, watched)
 			})
@@ -186,7 +187,6 @@ func TestDecodingOnVulkanAllocatesUnderAKibibyteAToken(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		require.NoError(t, decode())
 		runtime.ReadMemStats(&after)
-		t.Log(name, (after.TotalAlloc-before.TotalAlloc)/tokens)
 		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(tokens<<10), name)
 	}
 }
