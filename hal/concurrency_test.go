@@ -64,6 +64,7 @@ func liveHeap() int64 {
 }
 
 func TestManySmallOperationsLeakNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // the runtime keeps heap of its own for each core
 	onEachBackend(t, func(r rig) {
 		operations := 2000
 		if r.device.Capabilities().Go {

@@ -16,7 +16,7 @@ import (
 
 // BenchmarkUpload puts each way of filling a device's memory beside the speed of the bus.
 func BenchmarkUpload(b *testing.B) {
-	const rows, cols = 24576, 8192 // what is freed fits the pool, so only Load allocates each time
+	const rows, cols = 24576, 8192 // few enough for the pool
 	data := noise(rows * cols)
 	for _, backend := range testdevice.Backends() {
 		b.Run(backend, func(b *testing.B) {
@@ -31,6 +31,15 @@ func BenchmarkUpload(b *testing.B) {
 			}
 			b.Run("Load", func(b *testing.B) { benchmarkLoad(b, device) })
 		})
+	}
+}
+
+// repeat leaves out a first run, which allocates what the others find in the device's pool.
+func repeat(b *testing.B, bytes int, upload func()) {
+	upload()
+	b.SetBytes(int64(bytes))
+	for b.Loop() {
+		upload()
 	}
 }
 
@@ -53,10 +62,7 @@ func benchmarkWrite(b *testing.B, device *hal.Device, data []byte) {
 	tensor, err := device.NewTensor(hal.U8, len(data))
 	require.NoError(b, err)
 	defer tensor.Close()
-	b.SetBytes(int64(len(data)))
-	for b.Loop() {
-		require.NoError(b, hal.Write(b.Context(), tensor, data))
-	}
+	repeat(b, len(data), func() { require.NoError(b, hal.Write(b.Context(), tensor, data)) })
 }
 
 func benchmarkFromFile(b *testing.B, device *hal.Device, data []byte) {
@@ -65,23 +71,21 @@ func benchmarkFromFile(b *testing.B, device *hal.Device, data []byte) {
 	defer file.Close()
 	_, err = file.Write(data)
 	require.NoError(b, err)
-	b.SetBytes(int64(len(data)))
-	for b.Loop() {
+	repeat(b, len(data), func() {
 		tensor, err := hal.FromFile(b.Context(), device, file, 0, len(data))
 		require.NoError(b, err)
 		tensor.Close()
-	}
+	})
 }
 
 func benchmarkNewWeights(b *testing.B, device *hal.Device, source quant.Matrix, format quant.Format) {
 	matrix, err := quant.Convert(source, format)
 	require.NoError(b, err)
-	b.SetBytes(int64(matrix.Bytes()))
-	for b.Loop() {
+	repeat(b, matrix.Bytes(), func() {
 		weights, err := kernels.NewWeights(b.Context(), device, matrix)
 		require.NoError(b, err)
 		weights.Close()
-	}
+	})
 }
 
 // benchmarkLoad reads from the page cache, and allocates all its memory anew each time.
