@@ -89,12 +89,15 @@ func (b *builder) decoder(kvBits int) chain.Decoder {
 }
 
 // sideBySide runs a few jobs at a time, since one matrix is often too small to keep the cores and the bus busy.
-// Each has a builder of its own for as long as it runs.
 func (b *builder) sideBySide(jobs int, build func(own *builder, job int)) {
 	const coresPerBuilder, maxBuilders = 4, 4
+	count := min(1+runtime.GOMAXPROCS(0)/coresPerBuilder, maxBuilders)
+	if b.quantize != 0 {
+		count = 1 // converting one matrix does keep the cores busy, and more would only hold memory
+	}
 	fresh := *b
 	fresh.owned, fresh.used = nil, nil
-	builders := slices.Repeat([]builder{fresh}, min(1+runtime.GOMAXPROCS(0)/coresPerBuilder, maxBuilders))
+	builders := slices.Repeat([]builder{fresh}, count)
 	b.err = parallel.Try(jobs, len(builders), func(worker, job int) error {
 		build(&builders[worker], job)
 		return builders[worker].err

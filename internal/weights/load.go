@@ -11,8 +11,14 @@ import (
 	"github.com/weft/weft/quant"
 )
 
-// workspaces serves all loads, since most matrices are too small to use one twice.
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+// transcodeBytes is the codes of a piece that is converted. It is less than others, since those rows are garbage afterwards.
+const transcodeBytes = 2 << 20
+
+// All loads share these, so that those which run side by side take no more host memory than one.
+var (
+	turns      = make(chan struct{}, hostmem.MaxLanes)
+	workspaces = sync.Pool{New: func() any { return new(workspace) }}
+)
 
 // Load copies the matrix to memory of its own. After an error it holds none.
 func (m *Matrix) Load(ctx context.Context) error {
@@ -35,16 +41,25 @@ func (m *Matrix) load(ctx context.Context, parts []Part, firstPlane int) error {
 		}
 	}
 	// A matrix that was not planned has its range checked on the way, so that it is read once.
-	return m.eachPiece(ctx, parts, !m.planned && m.checksRange(), func(p piece) error {
-		w := workspaces.Get().(*workspace)
-		staged, err := w.stage(ctx, m.device, firstPlane, p)
-		workspaces.Put(w)
-		if err != nil {
-			return err
-		}
-		defer staged.Close()
-		return staged.Run(ctx)
-	})
+	return m.eachPiece(ctx, parts, !m.planned && m.checksRange(), func(p piece) error { return upload(ctx, m.device, firstPlane, p) })
+}
+
+// upload copies a piece to its planes, and waits.
+func upload(ctx context.Context, device *hal.Device, firstPlane int, p piece) error {
+	select {
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	w := workspaces.Get().(*workspace)
+	staged, err := w.stage(ctx, device, firstPlane, p)
+	workspaces.Put(w)
+	if err != nil {
+		return err
+	}
+	defer staged.Close()
+	return staged.Run(ctx)
 }
 
 // piece is some rows of a part, with the values that they have on the device, and in any arrangement.
@@ -79,13 +94,18 @@ func (r run) piece(parts []Part) (piece, error) {
 func (m *Matrix) eachPiece(ctx context.Context, parts []Part, checkRange bool, visit func(piece) error) error {
 	var short []run
 	var owners []int // the index of each among the matrix's runs
+	lanes := hostmem.Lanes()
 	for i, r := range m.runs {
-		for _, s := range r.cut(parts[r.part].rowsIn(hostmem.PieceBytes)) {
+		bytes := hostmem.PieceBytes
+		if parts[r.part].transcodes(r.source.Format) {
+			bytes, lanes = transcodeBytes, 1 // converting one piece keeps all cores busy
+		}
+		for _, s := range r.cut(parts[r.part].rowsIn(bytes)) {
 			short, owners = append(short, s), append(owners, i)
 		}
 	}
 	ranges := make([]weightRange, len(short))
-	err := parallel.Try(len(short), hostmem.Lanes(), func(_, i int) error {
+	err := parallel.Try(len(short), lanes, func(_, i int) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -110,7 +110,7 @@ func TestLoadingHoldsLittleMoreThanTheWeights(t *testing.T) {
 					return
 				}
 				child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "/^"+backend+"_"+name+"$")
-				child.Env = append(os.Environ(), checkpointVariable+"="+dir)
+				child.Env = append(os.Environ(), checkpointVariable+"="+dir, "GOMAXPROCS=16") // more cores have more under way
 				output, err := child.CombinedOutput()
 				require.NoError(t, err, "%s", output)
 				figure := regexp.MustCompile(`\d+ MB for .*`).Find(output)
