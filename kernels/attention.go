@@ -209,11 +209,23 @@ func (a attention) bind(unit int, d hal.Dispatch) hal.Dispatch {
 	return d
 }
 
+// grid returns the one that attention/grid.wgsl describes, with several workgroups for each tile if it has parts.
+func (a attention) grid(tileQueries, parts int) []int {
+	const cachedBytes = 16 << 20
+	keyHeads, keyHeadBytes := a.k.Dim(headAxis), 2*a.keyCapacity()*a.width()*hal.F16.Size()
+	together := min(max(cachedBytes/keyHeadBytes, 1), keyHeads)
+	for keyHeads%together != 0 {
+		together--
+	}
+	band := together * a.headsPerKey()
+	return []int{band * parts, ceilDiv(a.queries(), tileQueries), a.sequences() * a.heads() / band}
+}
+
 func (o *op) attendPortable(a attention) {
-	const threads, team, teamQueries = 128, 16, 4
+	t := o.teamTiles(a)
 	o.cmd.Dispatch(a.bind(quad, hal.Dispatch{
-		Program: wgslProgram("attention/portable.wgsl", o.teamConstants(threads, team, named{})),
-		Grid:    []int{a.heads(), ceilDiv(a.queries(), threads/team*teamQueries), a.sequences()},
+		Program: wgslProgram("attention/portable.wgsl", o.teamConstants(t.threads, t.team, named{})),
+		Grid:    a.grid(t.tileQueries(), 1),
 	}))
 }
 
@@ -223,11 +235,10 @@ func (o *op) attendOnUnits(a attention) bool {
 	if !ok {
 		return false
 	}
-	constants := t.unit.constants(t.subgroups, named{"KEYS": t.keys, "PARTS": t.parts, "LEFT_LIKE_RESULT": t.unit.leftLikeResult()})
-	dispatch := a.bind(1, hal.Dispatch{
-		Program: wgslProgram("attention/matrix.wgsl", constants),
-		Grid:    []int{a.heads() * t.parts, ceilDiv(a.queries(), t.subgroups*t.unit.m), a.sequences()},
+	constants := t.unit.constants(t.subgroups, named{
+		"KEYS": t.keys, "PARTS": t.parts, "STRIPS": t.strips, "PARKED": t.parked, "LEFT_LIKE_RESULT": t.unit.leftLikeResult(),
 	})
+	dispatch := a.bind(1, hal.Dispatch{Program: wgslProgram("attention/matrix.wgsl", constants), Grid: a.grid(t.tileQueries(), t.parts)})
 	if !o.accepts(dispatch.Program) {
 		return false
 	}

@@ -1,53 +1,39 @@
 package kernels
 
-// flashTiles configures attention/matrix.wgsl.
-type flashTiles struct {
-	unit            matrixUnit
-	subgroups, keys int
-	parts           int // of a head's output, each with a workgroup of its own
-}
-
-func (t flashTiles) workgroupBytes(a attention) int {
-	tiles := t.keys * ((a.width()/octet | 1) + (a.width()/t.parts/octet | 1)) * 16
-	return tiles + a.codebookBytes() + t.unit.exchangeBytes(t.subgroups) + t.unit.leftExchangeBytes(t.subgroups)
-}
+import (
+	"fmt"
+	"slices"
+)
 
 func (a attention) codebookBytes() int { return len(codebooks[a.bits]) * 4 }
 
-func (o *op) flashTiles(a attention) (flashTiles, bool) {
-	// Scores become a left operand, so a result must have its shape.
-	unit, ok := chainingUnit(o.caps, func(side int) bool { return a.width()%side == 0 })
-	if !ok {
-		return flashTiles{}, false
+// teamTiles configures attention/portable.wgsl.
+type teamTiles struct{ threads, team int }
+
+func (t teamTiles) String() string { return fmt.Sprintf("threads=%d team=%d", t.threads, t.team) }
+
+func (t teamTiles) tileQueries() int { return 4 * t.threads / t.team }
+
+func (o *op) teamTiles(a attention) teamTiles {
+	// A team shares out a head's octets, so a narrow head would leave half of a large one idle.
+	usual := teamTiles{threads: 128, team: 16}
+	if a.width() <= 8*octet {
+		usual.team = 8
 	}
-	// What a lane holds of its queries, as f16, and of their output, as f32.
-	const maxHeld, outputRegisters = 256, 64
-	held := unit.m * a.width() / unit.subgroup
-	if held > maxHeld {
-		return flashTiles{}, false
-	}
-	t := flashTiles{unit: unit, subgroups: min(8, max(1, o.maxThreads()/unit.subgroup))}
-	// A wider head leaves a subgroup fewer registers for scores.
-	t.keys = unit.n * min(floorPower(unit.subgroup*unit.n/a.width()), 8)
-	t.parts = floorPower(held / outputRegisters)
-	for a.width()%(t.parts*unit.n) != 0 {
-		t.parts /= 2
-	}
-	// A core holds two workgroups, or one of a head so wide that it has parts.
-	workgroups, room := a.sequences()*a.heads()*t.parts*ceilDiv(a.queries(), t.subgroups*unit.m), 2*o.cores()/min(t.parts, 2)
-	if t.subgroups > 4 && workgroups < room {
-		t.subgroups /= 2
-	} else if t.parts == 2 && workgroups >= 2*room {
-		t.parts = 1 // on a full device, tight registers cost less than finding each score twice
-	}
-	for t.keys > unit.n && t.workgroupBytes(a) > o.caps.Limits.WorkgroupBytes {
-		t.keys /= 2
-	}
-	return t, t.workgroupBytes(a) <= o.caps.Limits.WorkgroupBytes
+	return tuned(o, "attention/portable", a, usual, func() []teamTiles {
+		if a.width() > 16*octet {
+			return []teamTiles{{64, 16}, {128, 16}}
+		}
+		return []teamTiles{{64, 8}, {64, 16}, {128, 8}, {128, 16}}
+	})
 }
 
 // decodeTiles configures attention/decode.wgsl.
 type decodeTiles struct{ threads, team, heads, splits int }
+
+func (t decodeTiles) String() string {
+	return fmt.Sprintf("threads=%d heads=%d splits=%d", t.threads, t.heads, t.splits)
+}
 
 func (t decodeTiles) tileKeys() int { return 4 * t.threads / t.team }
 
@@ -61,9 +47,30 @@ func (t decodeTiles) workgroupBytes(a attention) int {
 	return bytes
 }
 
+// mostDecodeHeads is the most heads that share a workgroup's loads of their keys.
+const mostDecodeHeads = 4
+
 func (o *op) decodeTiles(a attention) decodeTiles {
-	const maxHeads, maxSplits = 4, 64
-	t := decodeTiles{threads: o.maxThreads(), team: max(4, ceilPower(a.width()/octet)), heads: maxHeads}
+	// About one workgroup a core is fastest: each has its own start and finish to pay for.
+	workgroups := 3 * o.cores() / 2
+	return tuned(o, "attention/decode", a, o.decodeTilesWithin(a, o.maxThreads(), mostDecodeHeads, workgroups), func() (all []decodeTiles) {
+		for _, threads := range []int{128, o.maxThreads()} {
+			for heads := 1; heads <= mostDecodeHeads; heads *= 2 {
+				for _, halves := range []int{1, 2, 4, 8} {
+					if t := o.decodeTilesWithin(a, threads, heads, workgroups*halves/2); !slices.Contains(all, t) {
+						all = append(all, t)
+					}
+				}
+			}
+		}
+		return all
+	})
+}
+
+// decodeTilesWithin returns the largest tiles that suit the problem and the device, up to some threads, heads and workgroups.
+func (o *op) decodeTilesWithin(a attention, threads, heads, workgroups int) decodeTiles {
+	const maxSplits = 64
+	t := decodeTiles{threads: threads, team: max(4, ceilPower(a.width()/octet)), heads: heads}
 	if t.workgroupBytes(a) > o.caps.Limits.WorkgroupBytes {
 		t.threads = 128
 	}
@@ -72,8 +79,7 @@ func (o *op) decodeTiles(a attention) decodeTiles {
 		t.heads--
 	}
 	unsplit := a.sequences() * a.queries() * a.heads() / t.heads
-	// About one workgroup a core is fastest: each has its own start and finish to pay for.
-	t.splits = min(ceilPower(ceilDiv(a.keyCapacity(), t.tileKeys())), floorPower(3*o.cores()/2/unsplit), maxSplits)
+	t.splits = min(ceilPower(ceilDiv(a.keyCapacity(), t.tileKeys())), floorPower(workgroups/unsplit), maxSplits)
 	t.splits = min(t.splits, floorPower(o.caps.Limits.BindingBytes/a.partialBytes()))
 	return t
 }

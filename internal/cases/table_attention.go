@@ -30,6 +30,8 @@ var attentions = family{
 		{"attention_list_out_of_order", Attention{Sequences: 2, Queries: 70, Keys: 99, Prefix: 37, Visible: scrambled, Heads: 2, KeyHeads: 1, Width: 16, View: panel}},
 		{"attention_list_inside_the_prefix", Attention{Sequences: 2, Queries: 150, Keys: 9, Prefix: 70, Visible: []int{0, 0, 0, 0, 0, 0, 0, 33}, Shared: true, Heads: 1, KeyHeads: 1, Width: 16}},
 		{"attention_prefix_and_cache", Attention{Sequences: 3, Queries: 21, Keys: 90, Prefix: 3, Positions: []int{0, 50, 80}, Shared: true, Heads: 2, KeyHeads: 1, Width: 13, Causal: true, View: odd}},
+		{"attention_many_keys", Attention{Sequences: 2, Queries: 20, Keys: 401, Prefix: 90, Visible: []int{491, 300, 133, 400}, Heads: 1, KeyHeads: 1, Width: 16}},
+		{"attention_rising_scores", Attention{Queries: 20, Keys: 132000, Positions: []int{1500}, Heads: 4, KeyHeads: 2, Width: 16, Causal: true, Q: hal.F16, QSize: 20}},
 		{"decode_prefix", Attention{Sequences: 2, Queries: 4, Keys: 300, Prefix: 290, Positions: []int{7, 298}, Visible: []int{0, 1 << 31, 291, 5, 400, 590, 0, 1000}, Heads: 4, KeyHeads: 2, Width: 64, Causal: true, OutputScale: -0.5}},
 		{"decode_huge_scores", Attention{Queries: 4, Keys: 300, Heads: 2, KeyHeads: 2, Width: 8, Causal: true, QSize: 1e4, KSize: 1e4}},
 		{"decode_first_token", Attention{Queries: 1, Keys: 1024, Positions: []int{0}, Heads: 8, KeyHeads: 4, Width: 128, Causal: true}},

@@ -31,6 +31,7 @@ var<uniform> out_strides: vec3u;
 var<uniform> gate_strides: vec3u;
 var<uniform> queries: u32;
 var<uniform> key_capacity: u32; // the prefix included
+var<uniform> heads: u32;
 var<uniform> heads_per_key: u32;
 var<uniform> score_scale: f32;
 var<uniform> prefix_keys: u32;

@@ -5,6 +5,7 @@ import package::attention::cache::{Starts, Stored, cache_starts, key_octet, prep
 import package::attention::common::{
     HIDDEN, NO_MAXIMUM, OCTETS, held_keys, key_count, most_visible, normaliser, q_strides, queries, score_scale, visible_keys,
 };
+import package::attention::grid::tile_of;
 import package::attention::output::store_quad;
 import package::lib::numbers::dot_add;
 import package::lib::team::{TEAM, THREADS, team_max, team_sum};
@@ -18,6 +19,11 @@ const THREAD_OCTETS = (OCTETS + TEAM - 1u) / TEAM;
 // Keys pass through workgroup memory a few octets of their width at a time.
 const STEP_OCTETS = 4u;
 const STRIDE = STEP_OCTETS + 1u;
+const KEY_LOADS = KEYS * STEP_OCTETS / THREADS;
+const_assert KEY_LOADS * THREADS == KEYS * STEP_OCTETS;
+
+// Values come straight from the tensor, so the loads of this many keys are put in flight together.
+const VALUE_RUN = select(8u, 4u, THREAD_OCTETS > 2u);
 
 var<storage, read> q: array<vec4<In>>;
 
@@ -31,14 +37,18 @@ alias Output = array<array<vec4f, 2u * THREAD_OCTETS>, 4>;
 fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, thread: u32) -> Scores {
     var products: Scores;
     for (var first = 0u; first < OCTETS; first += STEP_OCTETS) {
-        workgroupBarrier();
-        for (var unit = thread; unit < KEYS * STEP_OCTETS; unit += THREADS) {
-            let key = unit / STEP_OCTETS;
-            let octet = min(first + unit % STEP_OCTETS, OCTETS - 1u);
-            key_tile[key * STRIDE + unit % STEP_OCTETS] = key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet);
+        var loads: array<Stored, KEY_LOADS>;
+        @unroll for (var i = 0u; i < KEY_LOADS; i++) {
+            let key = first_key + (thread + i * THREADS) / STEP_OCTETS;
+            loads[i] = key_octet(starts, min(key, held_keys(count) - 1u), min(first + thread % STEP_OCTETS, OCTETS - 1u));
         }
         workgroupBarrier();
-        for (var octet = 0u; octet < min(STEP_OCTETS, OCTETS - first); octet++) {
+        @unroll for (var i = 0u; i < KEY_LOADS; i++) {
+            key_tile[(thread + i * THREADS) / STEP_OCTETS * STRIDE + thread % STEP_OCTETS] = loads[i];
+        }
+        workgroupBarrier();
+        let octets = select(min(STEP_OCTETS, OCTETS - first), STEP_OCTETS, OCTETS % STEP_OCTETS == 0u);
+        for (var octet = 0u; octet < octets; octet++) {
             var low: array<vec4f, 4>;
             var high: array<vec4f, 4>;
             @unroll for (var i = 0u; i < 4u; i++) {
@@ -56,14 +66,23 @@ fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, th
     return products;
 }
 
+// A run that passes the last key repeats its value, with a weight of 0.
 fn add_values(output: ptr<function, Output>, starts: Starts, first_key: u32, keys: u32, thread: u32) {
-    for (var key = 0u; key < keys; key++) {
-        let weight = weights[thread / TEAM * KEYS + key];
-        @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
-            let value = widened(value_octet(starts, first_key + key, min(thread % TEAM + o * TEAM, OCTETS - 1u)));
-            @unroll for (var i = 0u; i < 4u; i++) {
-                (*output)[i][2u * o] += weight[i] * value.low;
-                (*output)[i][2u * o + 1u] += weight[i] * value.high;
+    for (var run = 0u; run < keys; run += VALUE_RUN) {
+        var loads: array<array<Stored, THREAD_OCTETS>, VALUE_RUN>;
+        @unroll for (var key = 0u; key < VALUE_RUN; key++) {
+            @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
+                loads[key][o] = value_octet(starts, first_key + min(run + key, keys - 1u), min(thread % TEAM + o * TEAM, OCTETS - 1u));
+            }
+        }
+        @unroll for (var key = 0u; key < VALUE_RUN; key++) {
+            let weight = weights[thread / TEAM * KEYS + run + key];
+            @unroll for (var o = 0u; o < THREAD_OCTETS; o++) {
+                let value = widened(loads[key][o]);
+                @unroll for (var i = 0u; i < 4u; i++) {
+                    (*output)[i][2u * o] += weight[i] * value.low;
+                    (*output)[i][2u * o + 1u] += weight[i] * value.high;
+                }
             }
         }
     }
@@ -75,24 +94,23 @@ fn main(
     @builtin(num_workgroups) groups: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    // Late queries see the most keys, so they start first.
-    let tile_query = (groups.y - 1u - group.y) * TILE_QUERIES;
-    let query = tile_query + thread / TEAM * 4u + vec4u(0u, 1u, 2u, 3u);
+    let tile = tile_of(group, groups, TILE_QUERIES);
+    let head = tile.head;
+    let query = tile.first_query + thread / TEAM * 4u + vec4u(0u, 1u, 2u, 3u);
     let member = thread % TEAM;
-    let head = vec3u(group.z, 0u, group.x);
-    let count = key_count(group.z);
-    let starts = cache_starts(group.z, group.x, 0u);
+    let count = key_count(head.x);
+    let starts = cache_starts(head.x, head.z, 0u);
     let q_starts = dot(head, q_strides) + min(query, vec4u(queries - 1u)) * q_strides.y;
     var visible: vec4u;
     @unroll for (var i = 0u; i < 4u; i++) {
-        visible[i] = visible_keys(group.z, query[i], count);
+        visible[i] = visible_keys(head.x, query[i], count);
     }
 
     prepare_decoding(thread);
     var maxima = vec4f(NO_MAXIMUM);
     var totals = vec4f();
     var output: Output;
-    let seen_by_any = most_visible(group.z, tile_query, tile_query + TILE_QUERIES - 1u, count);
+    let seen_by_any = most_visible(head.x, tile.first_query, tile.first_query + TILE_QUERIES - 1u, count);
     for (var first_key = 0u; first_key < seen_by_any; first_key += KEYS) {
         var scores = multiply_keys(q_starts, starts, first_key, count, thread);
         var peaks = maxima;

@@ -30,6 +30,8 @@ const RESULT_LENGTH = RESULT_SIZE / SUBGROUP;
 const RESULT_LANE_SHIFT = 4u * countTrailingZeros(RESULT_LENGTH);
 const RESULT_COLUMNS = 1u << countOneBits(RESULT_LAYOUT & COLUMN_FLAGS & ((1u << RESULT_LANE_SHIFT) - 1u));
 const RESULT_ROWS = RESULT_LENGTH / RESULT_COLUMNS;
+// A lane's elements lie side by side in runs of this many, so a run can be one access to memory.
+const RESULT_RUN = select(1u, 2u, RESULT_LENGTH > 1u && (RESULT_LAYOUT & 0xfu) == 8u);
 
 // One lane's share of a result.
 alias Elements = array<f32, RESULT_LENGTH>;
