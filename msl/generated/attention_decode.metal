@@ -31,9 +31,9 @@ struct Params {
     packed_uint3 v_strides;
     uint queries;
     uint key_capacity;
+    uint heads;
     uint heads_per_key;
     float score_scale;
-    uint heads;
 };
 
 struct Octet {

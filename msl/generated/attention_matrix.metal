@@ -13,12 +13,14 @@
 //   LISTED=false
 //   OUT_F16=false
 //   OUT_SCALED=false
+//   PARKED=0
 //   PARTS=1
 //   PIECE=false
 //   POSITIONED=false
 //   PREFIXED=false
 //   RESULT_IN_REGISTERS=true
 //   RESULT_LAYOUT=2756760
+//   STRIPS=1
 //   SUBGROUP=32
 //   THREADS=128
 //   WIDTH=64
@@ -34,20 +36,30 @@ struct Params {
     packed_uint3 out_strides;
     uint queries;
     uint key_capacity;
+    uint heads;
     uint heads_per_key;
     float score_scale;
+};
+
+struct Tile {
+    uint3 head;
+    uint first_query;
 };
 
 struct Starts {
     uint2 own;
 };
 
-struct Queries {
-    array<simdgroup_half8x8, 8> fragments;
-    array<float, 1> scales;
+struct Source {
+    Starts starts;
+    uint part;
+    uint last_key;
+    uint last_value;
 };
 
-struct Softmax {
+struct Strip {
+    array<simdgroup_half8x8, 8> queries;
+    array<float, 1> scales;
     array<float, 1> maxima;
     array<float, 1> totals;
     array<simdgroup_float8x8, 8> output;
@@ -63,42 +75,18 @@ inline uint integer_dot(uint2 a, uint2 b) {
     return products.x + products.y;
 }
 
+inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
+    simdgroup_half8x8 result;
+    simdgroup_load(result, start, stride);
+    return result;
+}
+
 inline array<simdgroup_half8x8, 8> zero_half8x8_x8() {
     array<simdgroup_half8x8, 8> value;
     for (uint i = 0u; i < 8u; i++) {
         value[i] = make_filled_simdgroup_matrix<half, 8, 8>(0.0h);
     }
     return value;
-}
-
-inline Queries zero_Queries() {
-    return Queries{zero_half8x8_x8(), array<float, 1>{}};
-}
-
-inline array<simdgroup_float8x8, 4> zero_float8x8_x4() {
-    array<simdgroup_float8x8, 4> value;
-    for (uint i = 0u; i < 4u; i++) {
-        value[i] = make_filled_simdgroup_matrix<float, 8, 8>(0.0f);
-    }
-    return value;
-}
-
-inline simdgroup_half8x8 load_threadgroup_columns(threadgroup const half* start, uint stride) {
-    simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride, ulong2(0, 0), true);
-    return result;
-}
-
-inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_half8x8 right, simdgroup_float8x8 sum) {
-    simdgroup_float8x8 result;
-    simdgroup_multiply_accumulate(result, left, right, sum);
-    return result;
-}
-
-inline simdgroup_half8x8 load_threadgroup_rows(threadgroup const half* start, uint stride) {
-    simdgroup_half8x8 result;
-    simdgroup_load(result, start, stride);
-    return result;
 }
 
 inline array<simdgroup_float8x8, 8> zero_float8x8_x8() {
@@ -109,12 +97,99 @@ inline array<simdgroup_float8x8, 8> zero_float8x8_x8() {
     return value;
 }
 
-inline Softmax zero_Softmax() {
-    return Softmax{array<float, 1>{}, array<float, 1>{}, zero_float8x8_x8()};
+inline Strip zero_Strip() {
+    return Strip{zero_half8x8_x8(), array<float, 1>{}, array<float, 1>{}, array<float, 1>{}, zero_float8x8_x8()};
+}
+
+inline simdgroup_half8x8 load_threadgroup_columns(threadgroup const half* start, uint stride) {
+    simdgroup_half8x8 result;
+    simdgroup_load(result, start, stride, ulong2(0, 0), true);
+    return result;
+}
+
+inline array<simdgroup_float8x8, 4> zero_float8x8_x4() {
+    array<simdgroup_float8x8, 4> value;
+    for (uint i = 0u; i < 4u; i++) {
+        value[i] = make_filled_simdgroup_matrix<float, 8, 8>(0.0f);
+    }
+    return value;
+}
+
+inline array<array<simdgroup_float8x8, 4>, 1> zero_float8x8_x4_x1() {
+    array<array<simdgroup_float8x8, 4>, 1> value;
+    for (uint i = 0u; i < 1u; i++) {
+        value[i] = zero_float8x8_x4();
+    }
+    return value;
+}
+
+inline array<simdgroup_half8x8, 1> zero_half8x8_x1() {
+    array<simdgroup_half8x8, 1> value;
+    for (uint i = 0u; i < 1u; i++) {
+        value[i] = make_filled_simdgroup_matrix<half, 8, 8>(0.0h);
+    }
+    return value;
+}
+
+inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_half8x8 right, simdgroup_float8x8 sum) {
+    simdgroup_float8x8 result;
+    simdgroup_multiply_accumulate(result, left, right, sum);
+    return result;
+}
+
+inline array<simdgroup_half8x8, 4> zero_half8x8_x4() {
+    array<simdgroup_half8x8, 4> value;
+    for (uint i = 0u; i < 4u; i++) {
+        value[i] = make_filled_simdgroup_matrix<half, 8, 8>(0.0h);
+    }
+    return value;
+}
+
+inline array<array<simdgroup_half8x8, 4>, 1> zero_half8x8_x4_x1() {
+    array<array<simdgroup_half8x8, 4>, 1> value;
+    for (uint i = 0u; i < 1u; i++) {
+        value[i] = zero_half8x8_x4();
+    }
+    return value;
+}
+
+inline array<Strip, 1> zero_Strip_x1() {
+    array<Strip, 1> value;
+    for (uint i = 0u; i < 1u; i++) {
+        value[i] = zero_Strip();
+    }
+    return value;
+}
+
+inline Tile tile_of(uint3 group, uint3 groups, uint tile_queries, constant Params& params) {
+    const uint head = group.z * groups.x + group.x;
+    return Tile{uint3(head / max(params.heads, 1u), 0u, head % max(params.heads, 1u)), (groups.y - 1u - group.y) * tile_queries};
 }
 
 inline uint key_count(uint sequence, constant Params& params) {
     return params.key_capacity;
+}
+
+inline uint held_keys(uint count) {
+    return count;
+}
+
+inline uint reachable_keys(uint query, uint count) {
+    return held_keys(count);
+}
+
+inline uint visible_keys(uint sequence, uint query, uint count) {
+    return reachable_keys(query, count);
+}
+
+inline uint fewest_visible(uint sequence, uint first, uint last, uint count) {
+    uint fewest = visible_keys(sequence, first, count);
+    return fewest;
+}
+
+inline uint most_visible(uint sequence, uint first, uint last, uint count) {
+    uint most = visible_keys(sequence, last, count);
+    return most;
 }
 
 inline Starts starts_of(uint3 at, uint octet, constant Params& params) {
@@ -124,6 +199,65 @@ inline Starts starts_of(uint3 at, uint octet, constant Params& params) {
 
 inline Starts cache_starts(uint sequence, uint head, uint octet, constant Params& params) {
     return starts_of(uint3(sequence, 0u, head / max(params.heads_per_key, 1u)), octet, params);
+}
+
+inline void prepare_decoding(uint thread_) {
+}
+
+inline bool in_tile(uint i, uint octets, uint thread_) {
+    return (i + 1u) * 128u <= 32u * octets || thread_ + i * 128u < 32u * octets;
+}
+
+inline uint2 place_of(uint i, uint octets, uint thread_) {
+    if (128u % max(octets, 1u) == 0u) {
+        return uint2(thread_ / max(octets, 1u) + i * (128u / max(octets, 1u)), thread_ % max(octets, 1u));
+    }
+    const uint unit = thread_ + i * 128u;
+    return uint2(unit / max(octets, 1u), unit % max(octets, 1u));
+}
+
+inline uint4 cache_f16_halves(uint4 stored) {
+    return stored;
+}
+
+inline uint4 cache_halves(uint4 stored) {
+    return cache_f16_halves(stored);
+}
+
+inline void stage_keys(array<uint4, 2> loads, uint thread_, threadgroup uint4* key_tile) {
+    if (in_tile(0u, 8u, thread_)) {
+        key_tile[integer_dot(place_of(0u, 8u, thread_), uint2(9u, 1u))] = cache_halves(loads[0]);
+    }
+    if (in_tile(1u, 8u, thread_)) {
+        key_tile[integer_dot(place_of(1u, 8u, thread_), uint2(9u, 1u))] = cache_halves(loads[1]);
+    }
+}
+
+inline uint4 cache_f16_key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
+    return k[starts.own.x + key * uint3(params.k_strides).y + octet];
+}
+
+inline uint4 cache_key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
+    return cache_f16_key_octet(starts, key, octet, params, k);
+}
+
+inline array<uint4, 2> fetch_keys(
+    Source source,
+    uint first_key,
+    uint thread_,
+    constant Params& params,
+    device const uint4* k
+) {
+    array<uint4, 2> loads = {};
+    {
+        const uint2 at = place_of(0u, 8u, thread_);
+        loads[0] = cache_key_octet(source.starts, min(first_key + at.x, source.last_key), at.y, params, k);
+    }
+    {
+        const uint2 at = place_of(1u, 8u, thread_);
+        loads[1] = cache_key_octet(source.starts, min(first_key + at.x, source.last_key), at.y, params, k);
+    }
+    return loads;
 }
 
 inline uint2 cell(uint bit_map, uint index) {
@@ -179,69 +313,12 @@ inline array<uint2, 2> result_cells(uint thread_) {
     return cells;
 }
 
-inline void prepare_decoding(uint thread_) {
-}
-
-inline bool in_tile(uint i, uint octets, uint thread_) {
-    return (i + 1u) * 128u <= 32u * octets || thread_ + i * 128u < 32u * octets;
-}
-
-inline uint2 place_of(uint i, uint octets, uint thread_) {
-    const uint unit = thread_ + i * 128u;
-    return uint2(unit / max(octets, 1u), unit % max(octets, 1u));
-}
-
-inline uint4 cache_f16_halves(uint4 stored) {
-    return stored;
-}
-
-inline uint4 cache_halves(uint4 stored) {
-    return cache_f16_halves(stored);
-}
-
-inline void stage_keys(array<uint4, 2> loads, uint thread_, threadgroup uint4* key_tile) {
-    if (in_tile(0u, 8u, thread_)) {
-        key_tile[integer_dot(place_of(0u, 8u, thread_), uint2(9u, 1u))] = cache_halves(loads[0]);
-    }
-    if (in_tile(1u, 8u, thread_)) {
-        key_tile[integer_dot(place_of(1u, 8u, thread_), uint2(9u, 1u))] = cache_halves(loads[1]);
-    }
-}
-
-inline uint4 cache_f16_key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
-    return k[starts.own.x + key * uint3(params.k_strides).y + octet];
-}
-
-inline uint4 cache_key_octet(Starts starts, uint key, uint octet, constant Params& params, device const uint4* k) {
-    return cache_f16_key_octet(starts, key, octet, params, k);
-}
-
-inline uint held_keys(uint count) {
-    return count;
-}
-
-inline array<uint4, 2> fetch_keys(
-    Starts starts,
-    uint first_key,
-    uint count,
-    uint thread_,
-    constant Params& params,
-    device const uint4* k
-) {
-    array<uint4, 2> loads = {};
-    {
-        const uint2 at = place_of(0u, 8u, thread_);
-        loads[0] = cache_key_octet(starts, min(first_key + at.x, held_keys(count) - 1u), at.y, params, k);
-    }
-    {
-        const uint2 at = place_of(1u, 8u, thread_);
-        loads[1] = cache_key_octet(starts, min(first_key + at.x, held_keys(count) - 1u), at.y, params, k);
-    }
-    return loads;
-}
-
 inline int exponent_of(float magnitude) {
     return int((as_type<uint>(magnitude) >> 23u) - 127u);
+}
+
+inline uint strip_start(uint s, uint thread_) {
+    return thread_ / 32u * 8u + s * 8u;
 }
 
 inline int f16_excess(float magnitude) {
@@ -268,54 +345,114 @@ inline simdgroup_half8x8 left_from(array<float, 2> elements, uint thread_) {
     }
 }
 
-inline Queries load_queries(
-    uint start,
-    uint first_query,
-    array<uint2, 2> cells,
+inline simdgroup_half8x8 packed(simdgroup_half8x8 left, uint thread_, threadgroup uint4* value_tile) {
+    const uint start = thread_ / 32u * 8u * 1u;
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    simdgroup_store(left, reinterpret_cast<threadgroup half*>(&value_tile[start]), 8u, ulong2(0, 0), false);
+    simdgroup_barrier(mem_flags::mem_threadgroup);
+    return load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[start]), 8u);
+}
+
+inline Strip load_strip(
+    uint3 head,
+    uint tile_query,
+    uint s,
     uint thread_,
     constant Params& params,
-    device const float* q
+    device const float2* q,
+    threadgroup uint4* value_tile
 ) {
-    array<array<float, 2>, 8> elements = {};
-    Queries loaded = zero_Queries();
+    const array<uint2, 2> cells = result_cells(thread_);
     const int least_excess = clamp(int(-uint(exponent_of(params.score_scale))), -126, 0);
+    array<array<float, 2>, 8> elements = {};
+    Strip strip = zero_Strip();
     {
-        const uint row = start + min(first_query + cells[0].x, params.queries - 1u) * uint3(params.q_strides).y;
+        const uint query = min(tile_query + strip_start(s, thread_) + cells[0].x, params.queries - 1u);
+        const uint row = (integer_dot(head, uint3(params.q_strides)) + query * uint3(params.q_strides).y) / 2u;
         float peak = 0.0f;
-        elements[0][0] = q[row + 0u + cells[0].y];
-        peak = max(peak, abs(elements[0][0]));
-        elements[0][1] = q[row + 0u + cells[1].y];
-        peak = max(peak, abs(elements[0][1]));
-        elements[1][0] = q[row + 8u + cells[0].y];
-        peak = max(peak, abs(elements[1][0]));
-        elements[1][1] = q[row + 8u + cells[1].y];
-        peak = max(peak, abs(elements[1][1]));
-        elements[2][0] = q[row + 16u + cells[0].y];
-        peak = max(peak, abs(elements[2][0]));
-        elements[2][1] = q[row + 16u + cells[1].y];
-        peak = max(peak, abs(elements[2][1]));
-        elements[3][0] = q[row + 24u + cells[0].y];
-        peak = max(peak, abs(elements[3][0]));
-        elements[3][1] = q[row + 24u + cells[1].y];
-        peak = max(peak, abs(elements[3][1]));
-        elements[4][0] = q[row + 32u + cells[0].y];
-        peak = max(peak, abs(elements[4][0]));
-        elements[4][1] = q[row + 32u + cells[1].y];
-        peak = max(peak, abs(elements[4][1]));
-        elements[5][0] = q[row + 40u + cells[0].y];
-        peak = max(peak, abs(elements[5][0]));
-        elements[5][1] = q[row + 40u + cells[1].y];
-        peak = max(peak, abs(elements[5][1]));
-        elements[6][0] = q[row + 48u + cells[0].y];
-        peak = max(peak, abs(elements[6][0]));
-        elements[6][1] = q[row + 48u + cells[1].y];
-        peak = max(peak, abs(elements[6][1]));
-        elements[7][0] = q[row + 56u + cells[0].y];
-        peak = max(peak, abs(elements[7][0]));
-        elements[7][1] = q[row + 56u + cells[1].y];
-        peak = max(peak, abs(elements[7][1]));
+        {
+            const float2 run = q[row + 0u + cells[0].y / 2u];
+            elements[0][0] = run.x;
+            peak = max(peak, abs(elements[0][0]));
+        }
+        {
+            const float2 run = q[row + 0u + cells[0].y / 2u];
+            elements[0][1] = run.y;
+            peak = max(peak, abs(elements[0][1]));
+        }
+        {
+            const float2 run = q[row + 4u + cells[0].y / 2u];
+            elements[1][0] = run.x;
+            peak = max(peak, abs(elements[1][0]));
+        }
+        {
+            const float2 run = q[row + 4u + cells[0].y / 2u];
+            elements[1][1] = run.y;
+            peak = max(peak, abs(elements[1][1]));
+        }
+        {
+            const float2 run = q[row + 8u + cells[0].y / 2u];
+            elements[2][0] = run.x;
+            peak = max(peak, abs(elements[2][0]));
+        }
+        {
+            const float2 run = q[row + 8u + cells[0].y / 2u];
+            elements[2][1] = run.y;
+            peak = max(peak, abs(elements[2][1]));
+        }
+        {
+            const float2 run = q[row + 12u + cells[0].y / 2u];
+            elements[3][0] = run.x;
+            peak = max(peak, abs(elements[3][0]));
+        }
+        {
+            const float2 run = q[row + 12u + cells[0].y / 2u];
+            elements[3][1] = run.y;
+            peak = max(peak, abs(elements[3][1]));
+        }
+        {
+            const float2 run = q[row + 16u + cells[0].y / 2u];
+            elements[4][0] = run.x;
+            peak = max(peak, abs(elements[4][0]));
+        }
+        {
+            const float2 run = q[row + 16u + cells[0].y / 2u];
+            elements[4][1] = run.y;
+            peak = max(peak, abs(elements[4][1]));
+        }
+        {
+            const float2 run = q[row + 20u + cells[0].y / 2u];
+            elements[5][0] = run.x;
+            peak = max(peak, abs(elements[5][0]));
+        }
+        {
+            const float2 run = q[row + 20u + cells[0].y / 2u];
+            elements[5][1] = run.y;
+            peak = max(peak, abs(elements[5][1]));
+        }
+        {
+            const float2 run = q[row + 24u + cells[0].y / 2u];
+            elements[6][0] = run.x;
+            peak = max(peak, abs(elements[6][0]));
+        }
+        {
+            const float2 run = q[row + 24u + cells[0].y / 2u];
+            elements[6][1] = run.y;
+            peak = max(peak, abs(elements[6][1]));
+        }
+        {
+            const float2 run = q[row + 28u + cells[0].y / 2u];
+            elements[7][0] = run.x;
+            peak = max(peak, abs(elements[7][0]));
+        }
+        {
+            const float2 run = q[row + 28u + cells[0].y / 2u];
+            elements[7][1] = run.y;
+            peak = max(peak, abs(elements[7][1]));
+        }
         const int excess = max(f16_excess(row_max(peak)), least_excess);
-        loaded.scales[0] = params.score_scale * power_of_two(excess);
+        strip.scales[0] = params.score_scale * power_of_two(excess);
+        strip.maxima[0] = -1e+20f;
         const float shrink = power_of_two(int(-uint(excess)));
         elements[0][0] *= shrink;
         elements[0][1] *= shrink;
@@ -334,33 +471,39 @@ inline Queries load_queries(
         elements[7][0] *= shrink;
         elements[7][1] *= shrink;
     }
-    loaded.fragments[0] = left_from(elements[0], thread_);
-    loaded.fragments[1] = left_from(elements[1], thread_);
-    loaded.fragments[2] = left_from(elements[2], thread_);
-    loaded.fragments[3] = left_from(elements[3], thread_);
-    loaded.fragments[4] = left_from(elements[4], thread_);
-    loaded.fragments[5] = left_from(elements[5], thread_);
-    loaded.fragments[6] = left_from(elements[6], thread_);
-    loaded.fragments[7] = left_from(elements[7], thread_);
-    return loaded;
-}
-
-inline uint reachable_keys(uint query, uint count) {
-    return held_keys(count);
-}
-
-inline uint visible_keys(uint sequence, uint query, uint count) {
-    return reachable_keys(query, count);
-}
-
-inline uint fewest_visible(uint sequence, uint first, uint last, uint count) {
-    uint fewest = visible_keys(sequence, first, count);
-    return fewest;
-}
-
-inline uint most_visible(uint sequence, uint first, uint last, uint count) {
-    uint most = visible_keys(sequence, last, count);
-    return most;
+    {
+        simdgroup_half8x8 left = left_from(elements[0], thread_);
+        strip.queries[0] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[1], thread_);
+        strip.queries[1] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[2], thread_);
+        strip.queries[2] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[3], thread_);
+        strip.queries[3] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[4], thread_);
+        strip.queries[4] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[5], thread_);
+        strip.queries[5] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[6], thread_);
+        strip.queries[6] = packed(left, thread_, value_tile);
+    }
+    {
+        simdgroup_half8x8 left = left_from(elements[7], thread_);
+        strip.queries[7] = packed(left, thread_, value_tile);
+    }
+    return strip;
 }
 
 inline uint4 cache_f16_value_octet(
@@ -378,10 +521,8 @@ inline uint4 cache_value_octet(Starts starts, uint key, uint octet, constant Par
 }
 
 inline array<uint4, 2> fetch_values(
-    Starts starts,
-    uint part,
+    Source source,
     uint first_key,
-    uint count,
     uint thread_,
     constant Params& params,
     device const uint4* v
@@ -389,13 +530,17 @@ inline array<uint4, 2> fetch_values(
     array<uint4, 2> loads = {};
     {
         const uint2 at = place_of(0u, 8u, thread_);
-        loads[0] = cache_value_octet(starts, min(first_key + at.x, held_keys(count) - 1u), part * 8u + at.y, params, v);
+        loads[0] = cache_value_octet(source.starts, min(first_key + at.x, source.last_value), source.part * 8u + at.y, params, v);
     }
     {
         const uint2 at = place_of(1u, 8u, thread_);
-        loads[1] = cache_value_octet(starts, min(first_key + at.x, held_keys(count) - 1u), part * 8u + at.y, params, v);
+        loads[1] = cache_value_octet(source.starts, min(first_key + at.x, source.last_value), source.part * 8u + at.y, params, v);
     }
     return loads;
+}
+
+inline simdgroup_half8x8 staged_keys(uint j, uint d, threadgroup uint4* key_tile) {
+    return load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[j * 8u * 9u + d * 1u]), 72u);
 }
 
 inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
@@ -405,145 +550,177 @@ inline array<float, 2> elements_of(simdgroup_float8x8 matrix, uint thread_) {
     return elements;
 }
 
-inline array<array<float, 2>, 4> multiply_keys(
-    array<simdgroup_half8x8, 8> query,
+inline array<array<array<float, 2>, 4>, 1> multiply_keys(
+    thread array<Strip, 1>& strips,
     uint thread_,
     threadgroup uint4* key_tile
 ) {
-    array<simdgroup_float8x8, 4> products = zero_float8x8_x4();
+    array<array<simdgroup_float8x8, 4>, 1> products = zero_float8x8_x4_x1();
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[0]), 72u);
-        products[0] = multiply_accumulate(query[0], keys, products[0]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[0];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 0u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 0u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 0u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 0u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[72]), 72u);
-        products[1] = multiply_accumulate(query[0], keys, products[1]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[1];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 1u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 1u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 1u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 1u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[144]), 72u);
-        products[2] = multiply_accumulate(query[0], keys, products[2]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[2];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 2u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 2u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 2u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 2u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[216]), 72u);
-        products[3] = multiply_accumulate(query[0], keys, products[3]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[3];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 3u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 3u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 3u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 3u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[1]), 72u);
-        products[0] = multiply_accumulate(query[1], keys, products[0]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[4];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 4u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 4u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 4u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 4u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[73]), 72u);
-        products[1] = multiply_accumulate(query[1], keys, products[1]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[5];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 5u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 5u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 5u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 5u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[145]), 72u);
-        products[2] = multiply_accumulate(query[1], keys, products[2]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[6];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 6u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 6u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 6u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 6u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
     {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[217]), 72u);
-        products[3] = multiply_accumulate(query[1], keys, products[3]);
+        array<simdgroup_half8x8, 1> queries_1 = zero_half8x8_x1();
+        queries_1[0] = strips[0].queries[7];
+        {
+            simdgroup_half8x8 keys = staged_keys(0u, 7u, key_tile);
+            products[0][0] = multiply_accumulate(queries_1[0], keys, products[0][0]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(1u, 7u, key_tile);
+            products[0][1] = multiply_accumulate(queries_1[0], keys, products[0][1]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(2u, 7u, key_tile);
+            products[0][2] = multiply_accumulate(queries_1[0], keys, products[0][2]);
+        }
+        {
+            simdgroup_half8x8 keys = staged_keys(3u, 7u, key_tile);
+            products[0][3] = multiply_accumulate(queries_1[0], keys, products[0][3]);
+        }
     }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[2]), 72u);
-        products[0] = multiply_accumulate(query[2], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[74]), 72u);
-        products[1] = multiply_accumulate(query[2], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[146]), 72u);
-        products[2] = multiply_accumulate(query[2], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[218]), 72u);
-        products[3] = multiply_accumulate(query[2], keys, products[3]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[3]), 72u);
-        products[0] = multiply_accumulate(query[3], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[75]), 72u);
-        products[1] = multiply_accumulate(query[3], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[147]), 72u);
-        products[2] = multiply_accumulate(query[3], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[219]), 72u);
-        products[3] = multiply_accumulate(query[3], keys, products[3]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[4]), 72u);
-        products[0] = multiply_accumulate(query[4], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[76]), 72u);
-        products[1] = multiply_accumulate(query[4], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[148]), 72u);
-        products[2] = multiply_accumulate(query[4], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[220]), 72u);
-        products[3] = multiply_accumulate(query[4], keys, products[3]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[5]), 72u);
-        products[0] = multiply_accumulate(query[5], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[77]), 72u);
-        products[1] = multiply_accumulate(query[5], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[149]), 72u);
-        products[2] = multiply_accumulate(query[5], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[221]), 72u);
-        products[3] = multiply_accumulate(query[5], keys, products[3]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[6]), 72u);
-        products[0] = multiply_accumulate(query[6], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[78]), 72u);
-        products[1] = multiply_accumulate(query[6], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[150]), 72u);
-        products[2] = multiply_accumulate(query[6], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[222]), 72u);
-        products[3] = multiply_accumulate(query[6], keys, products[3]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[7]), 72u);
-        products[0] = multiply_accumulate(query[7], keys, products[0]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[79]), 72u);
-        products[1] = multiply_accumulate(query[7], keys, products[1]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[151]), 72u);
-        products[2] = multiply_accumulate(query[7], keys, products[2]);
-    }
-    {
-        simdgroup_half8x8 keys = load_threadgroup_columns(reinterpret_cast<threadgroup half*>(&key_tile[223]), 72u);
-        products[3] = multiply_accumulate(query[7], keys, products[3]);
-    }
-    array<array<float, 2>, 4> scores = {};
-    scores[0] = elements_of(products[0], thread_);
-    scores[1] = elements_of(products[1], thread_);
-    scores[2] = elements_of(products[2], thread_);
-    scores[3] = elements_of(products[3], thread_);
+    array<array<array<float, 2>, 4>, 1> scores = {};
+    scores[0][0] = elements_of(products[0][0], thread_);
+    scores[0][1] = elements_of(products[0][1], thread_);
+    scores[0][2] = elements_of(products[0][2], thread_);
+    scores[0][3] = elements_of(products[0][3], thread_);
     return scores;
 }
 
@@ -557,28 +734,42 @@ inline void stage_values(array<uint4, 2> loads, uint thread_, threadgroup uint4*
 }
 
 inline void hide(
-    thread array<array<float, 2>, 4>& scores,
+    thread array<array<array<float, 2>, 4>, 1>& scores,
     uint sequence,
     uint2 corner,
     uint count,
-    array<uint2, 2> cells
+    uint thread_
 ) {
+    const array<uint2, 2> cells = result_cells(thread_);
     {
         const uint2 at = corner + cells[0];
-        const uint visible = visible_keys(sequence, at.x, count);
-        scores[0][0] = select(-3e+38f, scores[0][0], at.y + 0u < visible);
-        scores[1][0] = select(-3e+38f, scores[1][0], at.y + 8u < visible);
-        scores[2][0] = select(-3e+38f, scores[2][0], at.y + 16u < visible);
-        scores[3][0] = select(-3e+38f, scores[3][0], at.y + 24u < visible);
+        const uint visible = visible_keys(sequence, at.x + strip_start(0u, thread_), count);
+        scores[0][0][0] = select(-3e+38f, scores[0][0][0], at.y + 0u < visible);
+        scores[0][1][0] = select(-3e+38f, scores[0][1][0], at.y + 8u < visible);
+        scores[0][2][0] = select(-3e+38f, scores[0][2][0], at.y + 16u < visible);
+        scores[0][3][0] = select(-3e+38f, scores[0][3][0], at.y + 24u < visible);
     }
     {
         const uint2 at = corner + cells[1];
-        const uint visible = visible_keys(sequence, at.x, count);
-        scores[0][1] = select(-3e+38f, scores[0][1], at.y + 0u < visible);
-        scores[1][1] = select(-3e+38f, scores[1][1], at.y + 8u < visible);
-        scores[2][1] = select(-3e+38f, scores[2][1], at.y + 16u < visible);
-        scores[3][1] = select(-3e+38f, scores[3][1], at.y + 24u < visible);
+        const uint visible = visible_keys(sequence, at.x + strip_start(0u, thread_), count);
+        scores[0][0][1] = select(-3e+38f, scores[0][0][1], at.y + 0u < visible);
+        scores[0][1][1] = select(-3e+38f, scores[0][1][1], at.y + 8u < visible);
+        scores[0][2][1] = select(-3e+38f, scores[0][2][1], at.y + 16u < visible);
+        scores[0][3][1] = select(-3e+38f, scores[0][3][1], at.y + 24u < visible);
     }
+}
+
+inline array<float, 1> lane_peaks(array<array<float, 2>, 4> scores) {
+    array<float, 1> peaks = {};
+    peaks[0] = scores[0][0];
+    peaks[0] = max(peaks[0], scores[0][1]);
+    peaks[0] = max(peaks[0], scores[1][0]);
+    peaks[0] = max(peaks[0], scores[1][1]);
+    peaks[0] = max(peaks[0], scores[2][0]);
+    peaks[0] = max(peaks[0], scores[2][1]);
+    peaks[0] = max(peaks[0], scores[3][0]);
+    peaks[0] = max(peaks[0], scores[3][1]);
+    return peaks;
 }
 
 inline simdgroup_float8x8 result_from(array<float, 2> elements, uint thread_) {
@@ -590,245 +781,249 @@ inline simdgroup_float8x8 result_from(array<float, 2> elements, uint thread_) {
     }
 }
 
-inline void raise_maxima(
-    thread Softmax& softmax,
-    array<array<float, 2>, 4> scores,
-    array<float, 1> scales,
-    uint thread_
-) {
-    array<float, 1> decay = {};
+inline void raise_maxima(thread array<Strip, 1>& strips, array<array<array<float, 2>, 4>, 1> scores, uint thread_) {
     {
-        float peak = -3e+38f;
-        peak = max(peak, scores[0][0]);
-        peak = max(peak, scores[0][1]);
-        peak = max(peak, scores[1][0]);
-        peak = max(peak, scores[1][1]);
-        peak = max(peak, scores[2][0]);
-        peak = max(peak, scores[2][1]);
-        peak = max(peak, scores[3][0]);
-        peak = max(peak, scores[3][1]);
-        const float maximum = max(softmax.maxima[0], row_max(peak));
-        decay[0] = exp2((softmax.maxima[0] - maximum) * scales[0]);
-        softmax.maxima[0] = maximum;
-        softmax.totals[0] *= decay[0];
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[0], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[0] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[1], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[1] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[2], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[2] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[3], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[3] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[4], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[4] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[5], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[5] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[6], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[6] = result_from(elements, thread_);
-    }
-    {
-        array<float, 2> elements = elements_of(softmax.output[7], thread_);
-        elements[0] *= decay[0];
-        elements[1] *= decay[0];
-        softmax.output[7] = result_from(elements, thread_);
+        const array<float, 1> peaks = lane_peaks(scores[0]);
+        array<float, 1> decay = {};
+        {
+            const float maximum = max(strips[0].maxima[0], row_max(peaks[0]));
+            decay[0] = exp2((strips[0].maxima[0] - maximum) * strips[0].scales[0]);
+            strips[0].maxima[0] = maximum;
+            strips[0].totals[0] *= decay[0];
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[0], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[0] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[1], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[1] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[2], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[2] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[3], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[3] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[4], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[4] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[5], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[5] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[6], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[6] = result_from(elements, thread_);
+        }
+        {
+            array<float, 2> elements = elements_of(strips[0].output[7], thread_);
+            elements[0] *= decay[0];
+            elements[1] *= decay[0];
+            strips[0].output[7] = result_from(elements, thread_);
+        }
     }
 }
 
+inline simdgroup_half8x8 staged_values(uint j, uint d, threadgroup uint4* value_tile) {
+    return load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[j * 8u * 9u + d * 1u]), 72u);
+}
+
 inline void add_values(
-    thread Softmax& softmax,
-    array<array<float, 2>, 4> scores,
-    array<float, 1> scales,
+    thread array<Strip, 1>& strips,
+    array<array<array<float, 2>, 4>, 1> scores,
     uint thread_,
     threadgroup uint4* value_tile
 ) {
+    array<array<simdgroup_half8x8, 4>, 1> weights = zero_half8x8_x4_x1();
+    array<array<float, 1>, 1> sums = {};
     {
-        array<float, 2> weights = {};
-        weights[0] = exp2((scores[0][0] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[0];
-        weights[1] = exp2((scores[0][1] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[1];
-        simdgroup_half8x8 left = left_from(weights, thread_);
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[0]), 72u);
-            softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[1]), 72u);
-            softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[2]), 72u);
-            softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[3]), 72u);
-            softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[4]), 72u);
-            softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[5]), 72u);
-            softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[6]), 72u);
-            softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[7]), 72u);
-            softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
-        }
+        array<float, 2> elements = {};
+        elements[0] = exp2((scores[0][0][0] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] = elements[0];
+        elements[1] = exp2((scores[0][0][1] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[1];
+        weights[0][0] = left_from(elements, thread_);
     }
     {
-        array<float, 2> weights = {};
-        weights[0] = exp2((scores[1][0] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[0];
-        weights[1] = exp2((scores[1][1] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[1];
-        simdgroup_half8x8 left = left_from(weights, thread_);
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[72]), 72u);
-            softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[73]), 72u);
-            softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[74]), 72u);
-            softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[75]), 72u);
-            softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[76]), 72u);
-            softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[77]), 72u);
-            softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[78]), 72u);
-            softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[79]), 72u);
-            softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
-        }
+        array<float, 2> elements = {};
+        elements[0] = exp2((scores[0][1][0] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[0];
+        elements[1] = exp2((scores[0][1][1] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[1];
+        weights[0][1] = left_from(elements, thread_);
     }
     {
-        array<float, 2> weights = {};
-        weights[0] = exp2((scores[2][0] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[0];
-        weights[1] = exp2((scores[2][1] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[1];
-        simdgroup_half8x8 left = left_from(weights, thread_);
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[144]), 72u);
-            softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[145]), 72u);
-            softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[146]), 72u);
-            softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[147]), 72u);
-            softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[148]), 72u);
-            softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[149]), 72u);
-            softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[150]), 72u);
-            softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[151]), 72u);
-            softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
-        }
+        array<float, 2> elements = {};
+        elements[0] = exp2((scores[0][2][0] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[0];
+        elements[1] = exp2((scores[0][2][1] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[1];
+        weights[0][2] = left_from(elements, thread_);
     }
     {
-        array<float, 2> weights = {};
-        weights[0] = exp2((scores[3][0] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[0];
-        weights[1] = exp2((scores[3][1] - softmax.maxima[0]) * scales[0]);
-        softmax.totals[0] += weights[1];
-        simdgroup_half8x8 left = left_from(weights, thread_);
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[216]), 72u);
-            softmax.output[0] = multiply_accumulate(left, values, softmax.output[0]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[217]), 72u);
-            softmax.output[1] = multiply_accumulate(left, values, softmax.output[1]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[218]), 72u);
-            softmax.output[2] = multiply_accumulate(left, values, softmax.output[2]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[219]), 72u);
-            softmax.output[3] = multiply_accumulate(left, values, softmax.output[3]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[220]), 72u);
-            softmax.output[4] = multiply_accumulate(left, values, softmax.output[4]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[221]), 72u);
-            softmax.output[5] = multiply_accumulate(left, values, softmax.output[5]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[222]), 72u);
-            softmax.output[6] = multiply_accumulate(left, values, softmax.output[6]);
-        }
-        {
-            simdgroup_half8x8 values = load_threadgroup_rows(reinterpret_cast<threadgroup half*>(&value_tile[223]), 72u);
-            softmax.output[7] = multiply_accumulate(left, values, softmax.output[7]);
-        }
+        array<float, 2> elements = {};
+        elements[0] = exp2((scores[0][3][0] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[0];
+        elements[1] = exp2((scores[0][3][1] - strips[0].maxima[0]) * strips[0].scales[0]);
+        sums[0][0] += elements[1];
+        weights[0][3] = left_from(elements, thread_);
     }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 0u, value_tile);
+        strips[0].output[0] = multiply_accumulate(weights[0][0], values, strips[0].output[0]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 1u, value_tile);
+        strips[0].output[1] = multiply_accumulate(weights[0][0], values, strips[0].output[1]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 2u, value_tile);
+        strips[0].output[2] = multiply_accumulate(weights[0][0], values, strips[0].output[2]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 3u, value_tile);
+        strips[0].output[3] = multiply_accumulate(weights[0][0], values, strips[0].output[3]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 4u, value_tile);
+        strips[0].output[4] = multiply_accumulate(weights[0][0], values, strips[0].output[4]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 5u, value_tile);
+        strips[0].output[5] = multiply_accumulate(weights[0][0], values, strips[0].output[5]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 6u, value_tile);
+        strips[0].output[6] = multiply_accumulate(weights[0][0], values, strips[0].output[6]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(0u, 7u, value_tile);
+        strips[0].output[7] = multiply_accumulate(weights[0][0], values, strips[0].output[7]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 0u, value_tile);
+        strips[0].output[0] = multiply_accumulate(weights[0][1], values, strips[0].output[0]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 1u, value_tile);
+        strips[0].output[1] = multiply_accumulate(weights[0][1], values, strips[0].output[1]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 2u, value_tile);
+        strips[0].output[2] = multiply_accumulate(weights[0][1], values, strips[0].output[2]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 3u, value_tile);
+        strips[0].output[3] = multiply_accumulate(weights[0][1], values, strips[0].output[3]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 4u, value_tile);
+        strips[0].output[4] = multiply_accumulate(weights[0][1], values, strips[0].output[4]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 5u, value_tile);
+        strips[0].output[5] = multiply_accumulate(weights[0][1], values, strips[0].output[5]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 6u, value_tile);
+        strips[0].output[6] = multiply_accumulate(weights[0][1], values, strips[0].output[6]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(1u, 7u, value_tile);
+        strips[0].output[7] = multiply_accumulate(weights[0][1], values, strips[0].output[7]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 0u, value_tile);
+        strips[0].output[0] = multiply_accumulate(weights[0][2], values, strips[0].output[0]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 1u, value_tile);
+        strips[0].output[1] = multiply_accumulate(weights[0][2], values, strips[0].output[1]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 2u, value_tile);
+        strips[0].output[2] = multiply_accumulate(weights[0][2], values, strips[0].output[2]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 3u, value_tile);
+        strips[0].output[3] = multiply_accumulate(weights[0][2], values, strips[0].output[3]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 4u, value_tile);
+        strips[0].output[4] = multiply_accumulate(weights[0][2], values, strips[0].output[4]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 5u, value_tile);
+        strips[0].output[5] = multiply_accumulate(weights[0][2], values, strips[0].output[5]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 6u, value_tile);
+        strips[0].output[6] = multiply_accumulate(weights[0][2], values, strips[0].output[6]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(2u, 7u, value_tile);
+        strips[0].output[7] = multiply_accumulate(weights[0][2], values, strips[0].output[7]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 0u, value_tile);
+        strips[0].output[0] = multiply_accumulate(weights[0][3], values, strips[0].output[0]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 1u, value_tile);
+        strips[0].output[1] = multiply_accumulate(weights[0][3], values, strips[0].output[1]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 2u, value_tile);
+        strips[0].output[2] = multiply_accumulate(weights[0][3], values, strips[0].output[2]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 3u, value_tile);
+        strips[0].output[3] = multiply_accumulate(weights[0][3], values, strips[0].output[3]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 4u, value_tile);
+        strips[0].output[4] = multiply_accumulate(weights[0][3], values, strips[0].output[4]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 5u, value_tile);
+        strips[0].output[5] = multiply_accumulate(weights[0][3], values, strips[0].output[5]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 6u, value_tile);
+        strips[0].output[6] = multiply_accumulate(weights[0][3], values, strips[0].output[6]);
+    }
+    {
+        simdgroup_half8x8 values = staged_values(3u, 7u, value_tile);
+        strips[0].output[7] = multiply_accumulate(weights[0][3], values, strips[0].output[7]);
+    }
+    strips[0].totals[0] += sums[0][0];
+}
+
+inline bool outgrows_maxima(thread array<Strip, 1>& strips, array<array<array<float, 2>, 4>, 1> scores) {
+    bool outgrows = false;
+    {
+        const array<float, 1> peaks = lane_peaks(scores[0]);
+        outgrows = bool(outgrows | ((peaks[0] - strips[0].maxima[0]) * strips[0].scales[0] > 15.0f));
+    }
+    return outgrows;
 }
 
 inline float normaliser(float total) {
@@ -842,168 +1037,111 @@ inline float row_sum(float value) {
     return total;
 }
 
-inline void store_output(
-    Softmax softmax,
+inline void store_strip(
+    Strip strip,
     uint3 head,
     uint part,
     uint first_query,
-    array<uint2, 2> cells,
     uint thread_,
     constant Params& params,
-    device float* out
+    device float2* out
 ) {
-    const uint start = integer_dot(head, uint3(params.out_strides)) + part * 64u / 1u;
+    const array<uint2, 2> cells = result_cells(thread_);
     array<float, 1> factors = {};
-    factors[0] = normaliser(row_sum(softmax.totals[0]));
+    factors[0] = normaliser(row_sum(strip.totals[0]));
     {
-        const array<float, 2> elements = elements_of(softmax.output[0], thread_);
+        const array<float, 2> elements = elements_of(strip.output[0], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 0u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 0u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 0u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[1], thread_);
+        const array<float, 2> elements = elements_of(strip.output[1], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 8u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 8u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 4u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[2], thread_);
+        const array<float, 2> elements = elements_of(strip.output[2], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 16u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 16u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 8u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[3], thread_);
+        const array<float, 2> elements = elements_of(strip.output[3], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 24u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 24u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 12u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[4], thread_);
+        const array<float, 2> elements = elements_of(strip.output[4], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 32u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 32u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 16u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[5], thread_);
+        const array<float, 2> elements = elements_of(strip.output[5], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 40u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 40u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 20u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[6], thread_);
+        const array<float, 2> elements = elements_of(strip.output[6], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 48u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 48u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 24u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
     {
-        const array<float, 2> elements = elements_of(softmax.output[7], thread_);
+        const array<float, 2> elements = elements_of(strip.output[7], thread_);
         {
-            const uint query = first_query + cells[0].x;
-            if (query < params.queries) {
-                const uint column = 56u + cells[0].y;
-                float value = elements[0] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
-            }
-        }
-        {
-            const uint query = first_query + cells[1].x;
-            if (query < params.queries) {
-                const uint column = 56u + cells[1].y;
-                float value = elements[1] * factors[0];
-                out[start + query * uint3(params.out_strides).y + column] = value;
+            const uint3 row = uint3(head.x, first_query + cells[0].x, head.z);
+            const uint column = (part * 64u / 1u + cells[0].y) / 2u + 28u;
+            if (row.y < params.queries) {
+                float2 run = float2(elements[0], elements[1]) * factors[0];
+                const uint at = integer_dot(row, uint3(params.out_strides)) / 2u + column;
+                out[at] = run;
             }
         }
     }
@@ -1014,43 +1152,62 @@ kernel void main_(
     constant Params& params [[buffer(0)]],
     device const uint4* k [[buffer(1)]],
     device const uint4* v [[buffer(2)]],
-    device const float* q [[buffer(3)]],
-    device float* out [[buffer(4)]],
+    device const float2* q [[buffer(3)]],
+    device float2* out [[buffer(4)]],
     uint3 group [[threadgroup_position_in_grid]],
     uint3 groups [[threadgroups_per_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
+    threadgroup atomic_uint outgrown_at;
     threadgroup uint4 key_tile[288];
     threadgroup uint4 value_tile[288];
-    const uint tile_query = (groups.y - 1u - group.y) * 32u;
-    const uint first_query = tile_query + thread_ / 32u * 8u;
-    const uint3 head = uint3(group.z, 0u, group.x / 1u);
-    const uint part = group.x % 1u;
-    const uint count = key_count(group.z, params);
-    const Starts starts = cache_starts(group.z, head.z, 0u, params);
-    const array<uint2, 2> cells = result_cells(thread_);
+    const Tile tile = tile_of(group / 1u, groups / 1u, 32u, params);
+    const uint sequence = tile.head.x;
+    const uint count = key_count(sequence, params);
+    const uint seen_by_all = fewest_visible(sequence, tile.first_query, tile.first_query + 32u - 1u, count);
+    const uint seen_by_any = most_visible(sequence, tile.first_query, tile.first_query + 32u - 1u, count);
+    const uint value_count = held_keys(count);
+    const Source source = Source{cache_starts(sequence, tile.head.z, 0u, params), group.x % 1u, held_keys(count) - 1u, value_count - 1u};
     prepare_decoding(thread_);
-    stage_keys(fetch_keys(starts, 0u, count, thread_, params, k), thread_, key_tile);
-    Queries query = load_queries(integer_dot(head, uint3(params.q_strides)), first_query, cells, thread_, params, q);
-    Softmax softmax = zero_Softmax();
-    softmax.maxima[0] = -1e+20f;
+    stage_keys(fetch_keys(source, 0u, thread_, params, k), thread_, key_tile);
+    atomic_store_explicit(&outgrown_at, 0u, memory_order_relaxed);
+    array<Strip, 1> strips = zero_Strip_x1();
+    strips[0] = load_strip(tile.head, tile.first_query, 0u, thread_, params, q, value_tile);
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    const uint seen_by_all = fewest_visible(group.z, first_query, first_query + 8u - 1u, count);
-    const uint seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
-    const uint value_count = count;
-    for (uint first_key = 0u; first_key < seen_by_any; first_key += 32u) {
-        const array<uint4, 2> values = fetch_values(starts, part, first_key, value_count, thread_, params, v);
-        array<array<float, 2>, 4> scores = multiply_keys(query.fragments, thread_, key_tile);
-        stage_values(values, thread_, value_tile);
-        threadgroup_barrier(mem_flags::mem_threadgroup);
-        const array<uint4, 2> next_keys = fetch_keys(starts, first_key + 32u, count, thread_, params, k);
+    const array<uint4, 2> first_values = fetch_values(source, 0u, thread_, params, v);
+    array<array<array<float, 2>, 4>, 1> scores = multiply_keys(strips, thread_, key_tile);
+    stage_values(first_values, thread_, value_tile);
+    threadgroup_barrier(mem_flags::mem_threadgroup);
+    uint first_key = 0u;
+    while (first_key < seen_by_any) {
         if (first_key + 32u > seen_by_all) {
-            hide(scores, group.z, uint2(first_query, first_key), count, cells);
+            hide(scores, sequence, uint2(tile.first_query, first_key), count, thread_);
         }
-        raise_maxima(softmax, scores, query.scales, thread_);
-        add_values(softmax, scores, query.scales, thread_, value_tile);
-        stage_keys(next_keys, thread_, key_tile);
-        threadgroup_barrier(mem_flags::mem_threadgroup);
+        raise_maxima(strips, scores, thread_);
+        array<uint4, 2> keys = fetch_keys(source, first_key + 32u, thread_, params, k);
+        while (true) {
+            add_values(strips, scores, thread_, value_tile);
+            stage_keys(keys, thread_, key_tile);
+            first_key += 32u;
+            const array<uint4, 2> values = fetch_values(source, first_key, thread_, params, v);
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            scores = multiply_keys(strips, thread_, key_tile);
+            stage_values(values, thread_, value_tile);
+            keys = fetch_keys(source, first_key + 32u, thread_, params, k);
+            if (outgrows_maxima(strips, scores)) {
+                atomic_store_explicit(&outgrown_at, first_key, memory_order_relaxed);
+            }
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            const uint operand = atomic_load_explicit(&outgrown_at, memory_order_relaxed);
+            const uint operand_2 = first_key;
+            bool holds = operand == operand_2;
+            if (!holds) {
+                holds = first_key + 32u > seen_by_all;
+            }
+            if (holds) {
+                break;
+            }
+        }
     }
-    store_output(softmax, head, part, first_query, cells, thread_, params, out);
+    store_strip(strips[0], tile.head, source.part, tile.first_query + strip_start(0u, thread_), thread_, params, out);
 }

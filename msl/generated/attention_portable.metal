@@ -12,7 +12,7 @@
 //   POSITIONED=false
 //   PREFIXED=false
 //   SUBGROUP=32
-//   TEAM=16
+//   TEAM=8
 //   THREADS=128
 //   WIDTH=64
 
@@ -27,8 +27,14 @@ struct Params {
     packed_uint3 out_strides;
     uint queries;
     uint key_capacity;
+    uint heads;
     uint heads_per_key;
     float score_scale;
+};
+
+struct Tile {
+    uint3 head;
+    uint first_query;
 };
 
 struct Starts {
@@ -43,6 +49,11 @@ struct Octet {
 inline uint integer_dot(uint3 a, uint3 b) {
     const uint3 products = a * b;
     return products.x + products.y + products.z;
+}
+
+inline Tile tile_of(uint3 group, uint3 groups, uint tile_queries, constant Params& params) {
+    const uint head = group.z * groups.x + group.x;
+    return Tile{uint3(head / max(params.heads, 1u), 0u, head % max(params.heads, 1u)), (groups.y - 1u - group.y) * tile_queries};
 }
 
 inline uint key_count(uint sequence, constant Params& params) {
@@ -128,14 +139,16 @@ inline array<float4, 4> multiply_keys(
 ) {
     array<float4, 4> products = {};
     for (uint first = 0u; first < 8u; first += 4u) {
-        threadgroup_barrier(mem_flags::mem_threadgroup);
-        for (uint unit = thread_; unit < 256u; unit += 128u) {
-            const uint key = unit / 4u;
-            const uint octet = min(first + unit % 4u, 7u);
-            key_tile[key * 5u + unit % 4u] = cache_key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet, params, k);
+        array<uint4, 1> loads = {};
+        {
+            const uint key = first_key + (thread_ + 0u) / 4u;
+            loads[0] = cache_key_octet(starts, min(key, held_keys(count) - 1u), min(first + thread_ % 4u, 7u), params, k);
         }
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        for (uint octet = 0u; octet < min(4u, 8u - first); octet++) {
+        key_tile[(thread_ + 0u) / 4u * 5u + thread_ % 4u] = loads[0];
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        const uint octets = 4u;
+        for (uint octet = 0u; octet < octets; octet++) {
             array<float4, 4> low = {};
             array<float4, 4> high = {};
             low[0] = q[q_starts.x + 2u * (first + octet)];
@@ -147,28 +160,28 @@ inline array<float4, 4> multiply_keys(
             low[3] = q[q_starts.w + 2u * (first + octet)];
             high[3] = q[q_starts.w + 2u * (first + octet) + 1u];
             {
-                const Octet key = widened(key_tile[(thread_ % 16u + 0u) * 5u + octet]);
+                const Octet key = widened(key_tile[(thread_ % 8u + 0u) * 5u + octet]);
                 products[0].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[0].x));
                 products[0].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[0].y));
                 products[0].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[0].z));
                 products[0].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[0].w));
             }
             {
-                const Octet key = widened(key_tile[(thread_ % 16u + 16u) * 5u + octet]);
+                const Octet key = widened(key_tile[(thread_ % 8u + 8u) * 5u + octet]);
                 products[1].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[1].x));
                 products[1].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[1].y));
                 products[1].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[1].z));
                 products[1].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[1].w));
             }
             {
-                const Octet key = widened(key_tile[(thread_ % 16u + 32u) * 5u + octet]);
+                const Octet key = widened(key_tile[(thread_ % 8u + 16u) * 5u + octet]);
                 products[2].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[2].x));
                 products[2].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[2].y));
                 products[2].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[2].z));
                 products[2].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[2].w));
             }
             {
-                const Octet key = widened(key_tile[(thread_ % 16u + 48u) * 5u + octet]);
+                const Octet key = widened(key_tile[(thread_ % 8u + 24u) * 5u + octet]);
                 products[3].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[3].x));
                 products[3].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[3].y));
                 products[3].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[3].z));
@@ -188,7 +201,6 @@ inline float4 team_reduce(float4 value, uint thread_, bool maximum) {
     total = combine(total, simd_shuffle_xor(total, ushort(1u)), maximum);
     total = combine(total, simd_shuffle_xor(total, ushort(2u)), maximum);
     total = combine(total, simd_shuffle_xor(total, ushort(4u)), maximum);
-    total = combine(total, simd_shuffle_xor(total, ushort(8u)), maximum);
     return total;
 }
 
@@ -220,18 +232,127 @@ inline void add_values(
     device const uint4* v,
     threadgroup float4* weights
 ) {
-    for (uint key = 0u; key < keys; key++) {
-        const float4 weight = weights[thread_ / 16u * 64u + key];
+    for (uint run = 0u; run < keys; run += 8u) {
+        array<array<uint4, 1>, 8> loads = {};
+        loads[0][0] = cache_value_octet(starts, first_key + min(run + 0u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[1][0] = cache_value_octet(starts, first_key + min(run + 1u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[2][0] = cache_value_octet(starts, first_key + min(run + 2u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[3][0] = cache_value_octet(starts, first_key + min(run + 3u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[4][0] = cache_value_octet(starts, first_key + min(run + 4u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[5][0] = cache_value_octet(starts, first_key + min(run + 5u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[6][0] = cache_value_octet(starts, first_key + min(run + 6u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
+        loads[7][0] = cache_value_octet(starts, first_key + min(run + 7u, keys - 1u), min(thread_ % 8u + 0u, 7u), params, v);
         {
-            const Octet value = widened(cache_value_octet(starts, first_key + key, min(thread_ % 16u + 0u, 7u), params, v));
-            output[0][0] += weight.x * value.low;
-            output[0][1] += weight.x * value.high;
-            output[1][0] += weight.y * value.low;
-            output[1][1] += weight.y * value.high;
-            output[2][0] += weight.z * value.low;
-            output[2][1] += weight.z * value.high;
-            output[3][0] += weight.w * value.low;
-            output[3][1] += weight.w * value.high;
+            const float4 weight = weights[thread_ / 8u * 32u + run + 0u];
+            {
+                const Octet value = widened(loads[0][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 1u];
+            {
+                const Octet value = widened(loads[1][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 2u];
+            {
+                const Octet value = widened(loads[2][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 3u];
+            {
+                const Octet value = widened(loads[3][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 4u];
+            {
+                const Octet value = widened(loads[4][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 5u];
+            {
+                const Octet value = widened(loads[5][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 6u];
+            {
+                const Octet value = widened(loads[6][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            const float4 weight = weights[thread_ / 8u * 32u + run + 7u];
+            {
+                const Octet value = widened(loads[7][0]);
+                output[0][0] += weight.x * value.low;
+                output[0][1] += weight.x * value.high;
+                output[1][0] += weight.y * value.low;
+                output[1][1] += weight.y * value.high;
+                output[2][0] += weight.z * value.low;
+                output[2][1] += weight.z * value.high;
+                output[3][0] += weight.w * value.low;
+                output[3][1] += weight.w * value.high;
+            }
         }
     }
 }
@@ -260,35 +381,35 @@ kernel void main_(
     uint3 groups [[threadgroups_per_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
-    threadgroup uint4 key_tile[320];
+    threadgroup uint4 key_tile[160];
     threadgroup float4 weights[512];
-    const uint tile_query = (groups.y - 1u - group.y) * 32u;
-    const uint4 query = tile_query + thread_ / 16u * 4u + uint4(0u, 1u, 2u, 3u);
-    const uint member = thread_ % 16u;
-    const uint3 head = uint3(group.z, 0u, group.x);
-    const uint count = key_count(group.z, params);
-    const Starts starts = cache_starts(group.z, group.x, 0u, params);
+    const Tile tile = tile_of(group, groups, 64u, params);
+    const uint3 head = tile.head;
+    const uint4 query = tile.first_query + thread_ / 8u * 4u + uint4(0u, 1u, 2u, 3u);
+    const uint member = thread_ % 8u;
+    const uint count = key_count(head.x, params);
+    const Starts starts = cache_starts(head.x, head.z, 0u, params);
     const uint4 q_starts = integer_dot(head, uint3(params.q_strides)) + min(query, uint4(params.queries - 1u)) * uint3(params.q_strides).y;
     uint4 visible = uint4(0u);
-    visible.x = visible_keys(group.z, query.x, count);
-    visible.y = visible_keys(group.z, query.y, count);
-    visible.z = visible_keys(group.z, query.z, count);
-    visible.w = visible_keys(group.z, query.w, count);
+    visible.x = visible_keys(head.x, query.x, count);
+    visible.y = visible_keys(head.x, query.y, count);
+    visible.z = visible_keys(head.x, query.z, count);
+    visible.w = visible_keys(head.x, query.w, count);
     prepare_decoding(thread_);
     float4 maxima = float4(-1e+20f);
     float4 totals = float4(0.0f);
     array<array<float4, 2>, 4> output = {};
-    const uint seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
-    for (uint first_key = 0u; first_key < seen_by_any; first_key += 64u) {
+    const uint seen_by_any = most_visible(head.x, tile.first_query, tile.first_query + 64u - 1u, count);
+    for (uint first_key = 0u; first_key < seen_by_any; first_key += 32u) {
         array<float4, 4> scores = multiply_keys(q_starts, starts, first_key, count, thread_, params, k, q, key_tile);
         float4 peaks = maxima;
         scores[0] = select(float4(-3e+38f), scores[0] * params.score_scale, uint4(first_key + member + 0u) < visible);
         peaks = max(peaks, scores[0]);
-        scores[1] = select(float4(-3e+38f), scores[1] * params.score_scale, uint4(first_key + member + 16u) < visible);
+        scores[1] = select(float4(-3e+38f), scores[1] * params.score_scale, uint4(first_key + member + 8u) < visible);
         peaks = max(peaks, scores[1]);
-        scores[2] = select(float4(-3e+38f), scores[2] * params.score_scale, uint4(first_key + member + 32u) < visible);
+        scores[2] = select(float4(-3e+38f), scores[2] * params.score_scale, uint4(first_key + member + 16u) < visible);
         peaks = max(peaks, scores[2]);
-        scores[3] = select(float4(-3e+38f), scores[3] * params.score_scale, uint4(first_key + member + 48u) < visible);
+        scores[3] = select(float4(-3e+38f), scores[3] * params.score_scale, uint4(first_key + member + 24u) < visible);
         peaks = max(peaks, scores[3]);
         peaks = team_max(peaks, thread_);
         const float4 decay = exp2(maxima - peaks);
@@ -297,22 +418,22 @@ kernel void main_(
         {
             const float4 weight = exp2(scores[0] - maxima);
             totals += weight;
-            weights[thread_ / 16u * 64u + member + 0u] = weight;
+            weights[thread_ / 8u * 32u + member + 0u] = weight;
         }
         {
             const float4 weight = exp2(scores[1] - maxima);
             totals += weight;
-            weights[thread_ / 16u * 64u + member + 16u] = weight;
+            weights[thread_ / 8u * 32u + member + 8u] = weight;
         }
         {
             const float4 weight = exp2(scores[2] - maxima);
             totals += weight;
-            weights[thread_ / 16u * 64u + member + 32u] = weight;
+            weights[thread_ / 8u * 32u + member + 16u] = weight;
         }
         {
             const float4 weight = exp2(scores[3] - maxima);
             totals += weight;
-            weights[thread_ / 16u * 64u + member + 48u] = weight;
+            weights[thread_ / 8u * 32u + member + 24u] = weight;
         }
         output[0][0] *= decay.x;
         output[1][0] *= decay.y;
@@ -323,7 +444,7 @@ kernel void main_(
         output[2][1] *= decay.z;
         output[3][1] *= decay.w;
         threadgroup_barrier(mem_flags::mem_threadgroup);
-        add_values(output, starts, first_key, min(64u, seen_by_any - first_key), thread_, params, v, weights);
+        add_values(output, starts, first_key, min(32u, seen_by_any - first_key), thread_, params, v, weights);
     }
     totals = team_sum(totals, thread_);
     {

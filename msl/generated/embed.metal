@@ -59,26 +59,30 @@ inline float4 raised_weights(float4 raised, float2 scaling) {
     return fma(raised - 16.0f, float4(scaling.x), float4(scaling.y));
 }
 
-inline float4 raised_codes(uint word, uint4 shifts) {
-    const uint4 left = uint4(word) << ((max(shifts, uint4(19u)) - shifts) & 31u);
-    const uint4 placed = left >> ((max(shifts, uint4(19u)) - 19u) & 31u);
-    return as_type<float4>((placed & 0x780000u) | 0x41800000u);
+inline uint pinned(uint exponent, thread uint& pin) {
+    return max(exponent, pin);
 }
 
-inline float4 codes(Block block, uint quad) {
-    return raised_codes(block.words[quad % 4u], uint4(0u, 16u, 4u, 20u) + quad / 4u * 8u);
+inline float4 raised_codes(uint word, uint4 shifts, thread uint& pin) {
+    const uint4 left = uint4(word) << ((max(shifts, uint4(19u)) - shifts) & 31u);
+    const uint4 placed = left >> ((max(shifts, uint4(19u)) - 19u) & 31u);
+    return as_type<float4>((placed & 0x780000u) | pinned(0x41800000u, pin));
+}
+
+inline float4 codes(Block block, uint quad, thread uint& pin) {
+    return raised_codes(block.words[quad % 4u], uint4(0u, 16u, 4u, 20u) + quad / 4u * 8u, pin);
 }
 
 inline float2 unpack_bf16_(uint word) {
     return as_type<float2>(uint2(word << 16u, word & 0xffff0000u));
 }
 
-inline float4 weights(Block block, uint quad) {
-    return raised_weights(codes(block, quad), unpack_bf16_(block.scale_and_bias));
+inline float4 weights(Block block, uint quad, thread uint& pin) {
+    return raised_weights(codes(block, quad, pin), unpack_bf16_(block.scale_and_bias));
 }
 
-inline float4 block_quad(Block block, uint quad) {
-    return weights(block, quad);
+inline float4 block_quad(Block block, uint quad, thread uint& pin) {
+    return weights(block, quad, pin);
 }
 
 [[max_total_threads_per_threadgroup(256)]]
@@ -90,6 +94,7 @@ kernel void main_(
     device const uint* weight_scales [[buffer(4)]],
     uint3 thread_ [[thread_position_in_grid]]
 ) {
+    uint pin = 0u;
     const uint token = thread_.x / max(params.row_blocks, 1u);
     if (token >= params.tokens) {
         return;
@@ -104,56 +109,56 @@ kernel void main_(
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 0u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 0u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 0u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 1u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 1u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 1u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 2u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 2u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 2u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 3u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 3u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 3u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 4u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 4u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 4u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 5u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 5u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 5u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 6u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 6u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 6u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }
     {
         const uint quad = thread_.x % max(params.row_blocks, 1u) * 8u + 7u;
         if (quad < params.quads) {
-            const float4 weights_1 = scale_by_columns(block_quad(block, 7u) * row_factor, quad);
+            const float4 weights_1 = scale_by_columns(block_quad(block, 7u, pin) * row_factor, quad);
             out[token * params.out_stride + quad] = select(float4(params.nan), weights_1, bool4(id < params.all_rows));
         }
     }

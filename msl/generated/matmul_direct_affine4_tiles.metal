@@ -62,6 +62,10 @@ inline array<simdgroup_float8x8, 16> zero_float8x8_x16() {
     return value;
 }
 
+inline uint token_tile(uint3 group, uint3 groups) {
+    return group.z * groups.x + group.x;
+}
+
 inline uint2 cell(uint bit_map, uint index) {
     uint2 at = uint2(0u);
     {
@@ -120,6 +124,10 @@ inline uint block_of(uint first_column) {
         block = 2u * block + (first_column & 1u) / 1u;
     }
     return block;
+}
+
+inline void pin_decoding(uint row, thread uint& pin) {
+    pin = row;
 }
 
 inline uint table_start(uint token, uint block, constant Params& params) {
@@ -184,10 +192,14 @@ inline uint half_weights(half2 codes, float2 scaling) {
     return as_type<uint>(fma(codes, half2(scaling.xx), half2(scaling.yy)));
 }
 
-inline half2 half_codes(uint word, uint index, half zero) {
+inline uint pinned(uint exponent, thread uint& pin) {
+    return max(exponent, pin);
+}
+
+inline half2 half_codes(uint word, uint index, half zero, thread uint& pin) {
     const uint shift = index * 4u % 8u;
     const uint base = select(0x64006400u, 0x54005400u, shift == 4u);
-    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | base;
+    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | pinned(base, pin);
     return as_type<half2>(raised) - (as_type<half2>(base) + zero);
 }
 
@@ -195,17 +207,17 @@ inline float2 unpack_bf16_(uint word) {
     return as_type<float2>(uint2(word << 16u, word & 0xffff0000u));
 }
 
-inline uint halves(Block block, uint octet, uint pair) {
+inline uint halves(Block block, uint octet, uint pair, thread uint& pin) {
     const uint2 words = select(block.words.xy, block.words.zw, bool2(octet % 2u == 1u)) >> ((octet / 2u * 8u) & 31u);
-    return half_weights(half_codes(words[pair / 2u], pair % 2u, 0.0h), unpack_bf16_(block.scale_and_bias));
+    return half_weights(half_codes(words[pair / 2u], pair % 2u, 0.0h, pin), unpack_bf16_(block.scale_and_bias));
 }
 
-inline uint4 block_octet(Block block, uint octet) {
+inline uint4 block_octet(Block block, uint octet, thread uint& pin) {
     uint4 pairs = uint4(0u);
-    pairs.x = halves(block, octet, 0u);
-    pairs.y = halves(block, octet, 1u);
-    pairs.z = halves(block, octet, 2u);
-    pairs.w = halves(block, octet, 3u);
+    pairs.x = halves(block, octet, 0u, pin);
+    pairs.y = halves(block, octet, 1u, pin);
+    pairs.z = halves(block, octet, 2u, pin);
+    pairs.w = halves(block, octet, 3u, pin);
     return pairs;
 }
 
@@ -403,7 +415,8 @@ inline array<simdgroup_float8x8, 16> multiply(
     constant Params& params,
     device const uint4* weight_data,
     device const uint* weight_scales,
-    device const uint4* table
+    device const uint4* table,
+    thread uint& pin
 ) {
     const uint2 left_origin = cell(0x2a1098u, lane * 2u);
     const uint2 right_origin = cell(0x2a1098u, lane * 2u);
@@ -411,6 +424,7 @@ inline array<simdgroup_float8x8, 16> multiply(
     array<uint, 2> rows = {};
     rows[0] = corner.x + 0u + left_origin.x + cell(0x2a1098u, 0u).x;
     rows[1] = corner.x + 8u + left_origin.x + cell(0x2a1098u, 0u).x;
+    pin_decoding(rows[0], pin);
     array<uint, 8> starts = {};
     {
         const uint token = 0u + right_origin.x + cell(0x2a1098u, 0u).x;
@@ -454,32 +468,32 @@ inline array<simdgroup_float8x8, 16> multiply(
             const array<uint4, 8> x = next_x;
             next_x = load_octets(starts, step_1 + 0u, 1u, params, table);
             array<uint4, 2> weights = {};
-            weights[0] = block_octet(blocks[0], 0u);
-            weights[1] = block_octet(blocks[1], 0u);
+            weights[0] = block_octet(blocks[0], 0u, pin);
+            weights[1] = block_octet(blocks[1], 0u, pin);
             multiply_octets(sums, weights, x);
         }
         {
             const array<uint4, 8> x = next_x;
             next_x = load_octets(starts, step_1 + 0u, 2u, params, table);
             array<uint4, 2> weights = {};
-            weights[0] = block_octet(blocks[0], 1u);
-            weights[1] = block_octet(blocks[1], 1u);
+            weights[0] = block_octet(blocks[0], 1u, pin);
+            weights[1] = block_octet(blocks[1], 1u, pin);
             multiply_octets(sums, weights, x);
         }
         {
             const array<uint4, 8> x = next_x;
             next_x = load_octets(starts, step_1 + 0u, 3u, params, table);
             array<uint4, 2> weights = {};
-            weights[0] = block_octet(blocks[0], 2u);
-            weights[1] = block_octet(blocks[1], 2u);
+            weights[0] = block_octet(blocks[0], 2u, pin);
+            weights[1] = block_octet(blocks[1], 2u, pin);
             multiply_octets(sums, weights, x);
         }
         {
             const array<uint4, 8> x = next_x;
             next_x = load_octets(starts, step_1 + 1u, 0u, params, table);
             array<uint4, 2> weights = {};
-            weights[0] = block_octet(blocks[0], 3u);
-            weights[1] = block_octet(blocks[1], 3u);
+            weights[0] = block_octet(blocks[0], 3u, pin);
+            weights[1] = block_octet(blocks[1], 3u, pin);
             multiply_octets(sums, weights, x);
         }
     }
@@ -505,10 +519,13 @@ inline float scale_by_row(float value, uint row) {
     return value;
 }
 
+inline float output_of(uint row, float sum, constant Params& params) {
+    return scale_by_row(sum, row) * params.multiplier;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        const float product = scale_by_row(sum, row);
-        y[token * params.y_stride + row] = product * params.multiplier;
+        y[token * params.y_stride + row] = output_of(row, sum, params);
     }
 }
 
@@ -521,12 +538,17 @@ kernel void main_(
     device const float* token_scales [[buffer(4)]],
     device float* y [[buffer(5)]],
     uint3 group [[threadgroup_position_in_grid]],
+    uint3 groups [[threadgroups_per_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
+    uint pin = 0u;
     const uint subgroup = thread_ / 32u;
     const uint split = thread_ / 128u;
-    const uint2 corner = uint2((group.y * 4u + subgroup % 4u) * 2u * 8u, group.x * 8u * 8u);
-    array<simdgroup_float8x8, 16> sums = multiply(corner, split, thread_ % 32u, params, weight_data, weight_scales, table);
+    const uint2 corner = uint2((group.y * 4u + subgroup % 4u) * 2u * 8u, token_tile(group, groups) * 8u * 8u);
+    if (corner.y >= params.tokens) {
+        return;
+    }
+    array<simdgroup_float8x8, 16> sums = multiply(corner, split, thread_ % 32u, params, weight_data, weight_scales, table, pin);
     const array<uint2, 2> cells = result_cells(thread_);
     {
         const array<float, 2> elements = elements_of(sums[0], thread_);

@@ -32,10 +32,17 @@ inline float4 scale_by_columns(float4 values, uint quad) {
     return values;
 }
 
-inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint inside = quad;
-    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+inline uint nearest_quad(uint quad) {
+    return quad;
+}
+
+inline float4 load_unscaled_x(uint token, uint quad, constant Params& params, device const float4* x) {
+    const float4 inputs = x[min(token, params.tokens - 1u) * params.x_stride + nearest_quad(quad)];
     return inputs;
+}
+
+inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
+    return scale_by_columns(load_unscaled_x(token, quad, params, x), nearest_quad(quad));
 }
 
 inline uint2 deal_block(uint unit, uint rows, uint blocks) {
@@ -88,8 +95,12 @@ inline Loads fetch(
     return loads;
 }
 
-inline uint tile_index(uint line, uint quad) {
-    return quad * 128u + (line ^ quad);
+inline uint x_index(uint token, uint quad) {
+    return quad * 128u + (token ^ quad);
+}
+
+inline uint weight_index(uint row, uint quad) {
+    return quad * 128u + (row ^ (quad - quad % 2u));
 }
 
 inline float4 codes(array<uint4, 2> block, uint quad) {
@@ -103,34 +114,34 @@ inline float4 block_quad(array<uint4, 2> block, uint quad) {
 inline void stage(Loads loads, uint thread_, threadgroup float4* x_tile, threadgroup float4* weight_tile) {
     {
         const uint unit = thread_ + 0u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[0];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[0];
     }
     {
         const uint unit = thread_ + 256u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[1];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[1];
     }
     {
         const uint unit = thread_ + 512u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[2];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[2];
     }
     {
         const uint unit = thread_ + 768u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[3];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[3];
     }
     {
         const uint unit = thread_ + 0u;
         const uint2 at = deal_block(unit, 128u, 4u);
         if (unit < 512u) {
-            weight_tile[tile_index(at.x, at.y * 2u + 0u)] = block_quad(loads.weights[0], 0u);
-            weight_tile[tile_index(at.x, at.y * 2u + 1u)] = block_quad(loads.weights[0], 1u);
+            weight_tile[weight_index(at.x, at.y * 2u + 0u)] = block_quad(loads.weights[0], 0u);
+            weight_tile[weight_index(at.x, at.y * 2u + 1u)] = block_quad(loads.weights[0], 1u);
         }
     }
     {
         const uint unit = thread_ + 256u;
         const uint2 at = deal_block(unit, 128u, 4u);
         if (unit < 512u) {
-            weight_tile[tile_index(at.x, at.y * 2u + 0u)] = block_quad(loads.weights[1], 0u);
-            weight_tile[tile_index(at.x, at.y * 2u + 1u)] = block_quad(loads.weights[1], 1u);
+            weight_tile[weight_index(at.x, at.y * 2u + 0u)] = block_quad(loads.weights[1], 0u);
+            weight_tile[weight_index(at.x, at.y * 2u + 1u)] = block_quad(loads.weights[1], 1u);
         }
     }
 }
@@ -143,10 +154,13 @@ inline float scale_by_row(float value, uint row) {
     return value;
 }
 
+inline float output_of(uint row, float sum, constant Params& params) {
+    return scale_by_row(sum, row) * params.multiplier;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        const float product = scale_by_row(sum, row);
-        y[token * params.y_stride + row] = product * params.multiplier;
+        y[token * params.y_stride + row] = output_of(row, sum, params);
     }
 }
 
@@ -163,8 +177,8 @@ kernel void main_(
     threadgroup float4 weight_tile[1024];
     const uint first_token = group.x * 128u;
     const uint first_row = group.y * 128u;
-    const uint token = thread_ / 16u;
-    const uint row = thread_ % 16u;
+    const uint token = (thread_ % 2u + thread_ / 16u * 2u) % 16u;
+    const uint row = (thread_ / 2u % 8u + thread_ / 128u * 8u) % 16u;
     array<array<float, 8>, 8> sums = {};
     const uint steps = params.row_blocks / 4u;
     Loads loads = fetch(first_token, first_row, 0u, thread_, params, weight_data, x);
@@ -172,18 +186,18 @@ kernel void main_(
         stage(loads, thread_, x_tile, weight_tile);
         threadgroup_barrier(mem_flags::mem_threadgroup);
         loads = fetch(first_token, first_row, min(step_1 + 1u, steps - 1u), thread_, params, weight_data, x);
-        for (uint quad = 0u; quad < 8u; quad++) {
+        {
             array<float4, 8> weights = {};
-            weights[0] = weight_tile[tile_index(row, quad) + 0u];
-            weights[1] = weight_tile[tile_index(row, quad) + 16u];
-            weights[2] = weight_tile[tile_index(row, quad) + 32u];
-            weights[3] = weight_tile[tile_index(row, quad) + 48u];
-            weights[4] = weight_tile[tile_index(row, quad) + 64u];
-            weights[5] = weight_tile[tile_index(row, quad) + 80u];
-            weights[6] = weight_tile[tile_index(row, quad) + 96u];
-            weights[7] = weight_tile[tile_index(row, quad) + 112u];
+            weights[0] = weight_tile[weight_index(row, 0u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 0u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 0u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 0u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 0u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 0u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 0u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 0u) + 112u];
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 0u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 0u];
                 sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
                 sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
                 sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
@@ -194,7 +208,7 @@ kernel void main_(
                 sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 16u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 16u];
                 sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
                 sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
                 sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
@@ -205,7 +219,7 @@ kernel void main_(
                 sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 32u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 32u];
                 sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
                 sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
                 sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
@@ -216,7 +230,7 @@ kernel void main_(
                 sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 48u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 48u];
                 sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
                 sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
                 sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
@@ -227,7 +241,7 @@ kernel void main_(
                 sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 64u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 64u];
                 sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
                 sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
                 sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
@@ -238,7 +252,7 @@ kernel void main_(
                 sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 80u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 80u];
                 sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
                 sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
                 sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
@@ -249,7 +263,7 @@ kernel void main_(
                 sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 96u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 96u];
                 sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
                 sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
                 sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
@@ -260,7 +274,700 @@ kernel void main_(
                 sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
             }
             {
-                const float4 x_1 = x_tile[tile_index(token, quad) + 112u];
+                const float4 x_1 = x_tile[x_index(token, 0u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 1u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 1u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 1u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 1u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 1u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 1u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 1u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 1u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 1u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 2u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 2u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 2u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 2u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 2u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 2u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 2u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 2u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 2u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 3u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 3u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 3u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 3u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 3u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 3u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 3u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 3u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 3u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 4u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 4u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 4u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 4u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 4u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 4u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 4u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 4u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 4u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 5u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 5u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 5u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 5u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 5u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 5u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 5u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 5u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 5u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 6u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 6u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 6u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 6u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 6u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 6u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 6u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 6u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 6u) + 112u];
+                sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
+                sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
+                sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);
+                sums[7][3] = dot_add(x_1, weights[3], sums[7][3]);
+                sums[7][4] = dot_add(x_1, weights[4], sums[7][4]);
+                sums[7][5] = dot_add(x_1, weights[5], sums[7][5]);
+                sums[7][6] = dot_add(x_1, weights[6], sums[7][6]);
+                sums[7][7] = dot_add(x_1, weights[7], sums[7][7]);
+            }
+        }
+        {
+            array<float4, 8> weights = {};
+            weights[0] = weight_tile[weight_index(row, 7u) + 0u];
+            weights[1] = weight_tile[weight_index(row, 7u) + 16u];
+            weights[2] = weight_tile[weight_index(row, 7u) + 32u];
+            weights[3] = weight_tile[weight_index(row, 7u) + 48u];
+            weights[4] = weight_tile[weight_index(row, 7u) + 64u];
+            weights[5] = weight_tile[weight_index(row, 7u) + 80u];
+            weights[6] = weight_tile[weight_index(row, 7u) + 96u];
+            weights[7] = weight_tile[weight_index(row, 7u) + 112u];
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 0u];
+                sums[0][0] = dot_add(x_1, weights[0], sums[0][0]);
+                sums[0][1] = dot_add(x_1, weights[1], sums[0][1]);
+                sums[0][2] = dot_add(x_1, weights[2], sums[0][2]);
+                sums[0][3] = dot_add(x_1, weights[3], sums[0][3]);
+                sums[0][4] = dot_add(x_1, weights[4], sums[0][4]);
+                sums[0][5] = dot_add(x_1, weights[5], sums[0][5]);
+                sums[0][6] = dot_add(x_1, weights[6], sums[0][6]);
+                sums[0][7] = dot_add(x_1, weights[7], sums[0][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 16u];
+                sums[1][0] = dot_add(x_1, weights[0], sums[1][0]);
+                sums[1][1] = dot_add(x_1, weights[1], sums[1][1]);
+                sums[1][2] = dot_add(x_1, weights[2], sums[1][2]);
+                sums[1][3] = dot_add(x_1, weights[3], sums[1][3]);
+                sums[1][4] = dot_add(x_1, weights[4], sums[1][4]);
+                sums[1][5] = dot_add(x_1, weights[5], sums[1][5]);
+                sums[1][6] = dot_add(x_1, weights[6], sums[1][6]);
+                sums[1][7] = dot_add(x_1, weights[7], sums[1][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 32u];
+                sums[2][0] = dot_add(x_1, weights[0], sums[2][0]);
+                sums[2][1] = dot_add(x_1, weights[1], sums[2][1]);
+                sums[2][2] = dot_add(x_1, weights[2], sums[2][2]);
+                sums[2][3] = dot_add(x_1, weights[3], sums[2][3]);
+                sums[2][4] = dot_add(x_1, weights[4], sums[2][4]);
+                sums[2][5] = dot_add(x_1, weights[5], sums[2][5]);
+                sums[2][6] = dot_add(x_1, weights[6], sums[2][6]);
+                sums[2][7] = dot_add(x_1, weights[7], sums[2][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 48u];
+                sums[3][0] = dot_add(x_1, weights[0], sums[3][0]);
+                sums[3][1] = dot_add(x_1, weights[1], sums[3][1]);
+                sums[3][2] = dot_add(x_1, weights[2], sums[3][2]);
+                sums[3][3] = dot_add(x_1, weights[3], sums[3][3]);
+                sums[3][4] = dot_add(x_1, weights[4], sums[3][4]);
+                sums[3][5] = dot_add(x_1, weights[5], sums[3][5]);
+                sums[3][6] = dot_add(x_1, weights[6], sums[3][6]);
+                sums[3][7] = dot_add(x_1, weights[7], sums[3][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 64u];
+                sums[4][0] = dot_add(x_1, weights[0], sums[4][0]);
+                sums[4][1] = dot_add(x_1, weights[1], sums[4][1]);
+                sums[4][2] = dot_add(x_1, weights[2], sums[4][2]);
+                sums[4][3] = dot_add(x_1, weights[3], sums[4][3]);
+                sums[4][4] = dot_add(x_1, weights[4], sums[4][4]);
+                sums[4][5] = dot_add(x_1, weights[5], sums[4][5]);
+                sums[4][6] = dot_add(x_1, weights[6], sums[4][6]);
+                sums[4][7] = dot_add(x_1, weights[7], sums[4][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 80u];
+                sums[5][0] = dot_add(x_1, weights[0], sums[5][0]);
+                sums[5][1] = dot_add(x_1, weights[1], sums[5][1]);
+                sums[5][2] = dot_add(x_1, weights[2], sums[5][2]);
+                sums[5][3] = dot_add(x_1, weights[3], sums[5][3]);
+                sums[5][4] = dot_add(x_1, weights[4], sums[5][4]);
+                sums[5][5] = dot_add(x_1, weights[5], sums[5][5]);
+                sums[5][6] = dot_add(x_1, weights[6], sums[5][6]);
+                sums[5][7] = dot_add(x_1, weights[7], sums[5][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 96u];
+                sums[6][0] = dot_add(x_1, weights[0], sums[6][0]);
+                sums[6][1] = dot_add(x_1, weights[1], sums[6][1]);
+                sums[6][2] = dot_add(x_1, weights[2], sums[6][2]);
+                sums[6][3] = dot_add(x_1, weights[3], sums[6][3]);
+                sums[6][4] = dot_add(x_1, weights[4], sums[6][4]);
+                sums[6][5] = dot_add(x_1, weights[5], sums[6][5]);
+                sums[6][6] = dot_add(x_1, weights[6], sums[6][6]);
+                sums[6][7] = dot_add(x_1, weights[7], sums[6][7]);
+            }
+            {
+                const float4 x_1 = x_tile[x_index(token, 7u) + 112u];
                 sums[7][0] = dot_add(x_1, weights[0], sums[7][0]);
                 sums[7][1] = dot_add(x_1, weights[1], sums[7][1]);
                 sums[7][2] = dot_add(x_1, weights[2], sums[7][2]);

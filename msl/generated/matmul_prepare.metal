@@ -26,10 +26,17 @@ inline float4 scale_by_columns(float4 values, uint quad) {
     return values;
 }
 
-inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
-    const uint inside = min(quad, params.x_quads - 1u);
-    const float4 inputs = scale_by_columns(x[min(token, params.tokens - 1u) * params.x_stride + inside], inside);
+inline uint nearest_quad(uint quad, constant Params& params) {
+    return min(quad, params.x_quads - 1u);
+}
+
+inline float4 load_unscaled_x(uint token, uint quad, constant Params& params, device const float4* x) {
+    const float4 inputs = x[min(token, params.tokens - 1u) * params.x_stride + nearest_quad(quad, params)];
     return select(float4(0.0f), inputs, bool4(quad < params.x_quads));
+}
+
+inline float4 load_x(uint token, uint quad, constant Params& params, device const float4* x) {
+    return scale_by_columns(load_unscaled_x(token, quad, params, x), nearest_quad(quad, params));
 }
 
 inline int exponent_of(float magnitude) {

@@ -86,6 +86,10 @@ inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_
     return result;
 }
 
+inline uint token_tile(uint3 group, uint3 groups) {
+    return group.z * groups.x + group.x;
+}
+
 inline uint2 x_share(uint thread_, uint i) {
     const uint unit = (thread_ + i * 128u) % 512u;
     return uint2(unit / 8u, unit % 8u);
@@ -171,31 +175,41 @@ inline uint half_weights(half2 codes, float2 scaling) {
     return as_type<uint>(fma(codes, half2(scaling.xx), half2(scaling.yy)));
 }
 
-inline half2 half_codes(uint word, uint index, half zero) {
+inline uint pinned(uint exponent, thread uint& pin) {
+    return max(exponent, pin);
+}
+
+inline half2 half_codes(uint word, uint index, half zero, thread uint& pin) {
     const uint shift = index * 4u % 8u;
     const uint base = select(0x64006400u, 0x54005400u, shift == 4u);
-    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | base;
+    const uint raised = ((word >> ((index * 4u - shift) & 31u)) & (983055u << (shift & 31u))) | pinned(base, pin);
     return as_type<half2>(raised) - (as_type<half2>(base) + zero);
 }
 
-inline half2 half_pair(uint4 words, uint octet, uint pair, half zero) {
-    return half_codes(words[(4u * octet + pair) / 4u], pair % 4u, zero);
+inline half2 half_pair(uint4 words, uint octet, uint pair, half zero, thread uint& pin) {
+    return half_codes(words[(4u * octet + pair) / 4u], pair % 4u, zero, pin);
 }
 
-inline uint halves(Block block, uint octet, uint pair) {
-    return half_weights(half_pair(block.words, octet, pair, 0.0h), block.scaling);
+inline uint halves(Block block, uint octet, uint pair, thread uint& pin) {
+    return half_weights(half_pair(block.words, octet, pair, 0.0h, pin), block.scaling);
 }
 
-inline uint4 block_octet(Block block, uint octet) {
+inline uint4 block_octet(Block block, uint octet, thread uint& pin) {
     uint4 pairs = uint4(0u);
-    pairs.x = halves(block, octet, 0u);
-    pairs.y = halves(block, octet, 1u);
-    pairs.z = halves(block, octet, 2u);
-    pairs.w = halves(block, octet, 3u);
+    pairs.x = halves(block, octet, 0u, pin);
+    pairs.y = halves(block, octet, 1u, pin);
+    pairs.z = halves(block, octet, 2u, pin);
+    pairs.w = halves(block, octet, 3u, pin);
     return pairs;
 }
 
-inline void stage(Loads loads, uint thread_, threadgroup uint4* x_tile, threadgroup uint4* weight_tile) {
+inline void stage(
+    Loads loads,
+    uint thread_,
+    thread uint& pin,
+    threadgroup uint4* x_tile,
+    threadgroup uint4* weight_tile
+) {
     {
         const uint2 at = x_share(thread_, 0u);
         x_tile[at.x * 9u + at.y] = loads.x[0];
@@ -214,10 +228,10 @@ inline void stage(Loads loads, uint thread_, threadgroup uint4* x_tile, threadgr
     }
     {
         const uint2 at = weight_share(thread_, 0u);
-        weight_tile[at.x * 9u + at.y * 4u + 0u] = block_octet(loads.weights[0], 0u);
-        weight_tile[at.x * 9u + at.y * 4u + 1u] = block_octet(loads.weights[0], 1u);
-        weight_tile[at.x * 9u + at.y * 4u + 2u] = block_octet(loads.weights[0], 2u);
-        weight_tile[at.x * 9u + at.y * 4u + 3u] = block_octet(loads.weights[0], 3u);
+        weight_tile[at.x * 9u + at.y * 4u + 0u] = block_octet(loads.weights[0], 0u, pin);
+        weight_tile[at.x * 9u + at.y * 4u + 1u] = block_octet(loads.weights[0], 1u, pin);
+        weight_tile[at.x * 9u + at.y * 4u + 2u] = block_octet(loads.weights[0], 2u, pin);
+        weight_tile[at.x * 9u + at.y * 4u + 3u] = block_octet(loads.weights[0], 3u, pin);
     }
 }
 
@@ -285,10 +299,13 @@ inline float scale_by_row(float value, uint row) {
     return value;
 }
 
+inline float output_of(uint row, float sum, constant Params& params) {
+    return scale_by_row(sum, row) * params.multiplier;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        const float product = scale_by_row(sum, row);
-        y[token * params.y_stride + row] = product * params.multiplier;
+        y[token * params.y_stride + row] = output_of(row, sum, params);
     }
 }
 
@@ -302,11 +319,16 @@ kernel void main_(
     device const uint4* table [[buffer(5)]],
     device const float* token_scales [[buffer(6)]],
     uint3 group [[threadgroup_position_in_grid]],
+    uint3 groups [[threadgroups_per_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
+    uint pin = 0u;
     threadgroup uint4 x_tile[576];
     threadgroup uint4 weight_tile[576];
-    const uint first_token = group.x * 64u;
+    const uint first_token = token_tile(group, groups) * 64u;
+    if (first_token >= params.tokens) {
+        return;
+    }
     const uint first_row = group.y * 64u;
     const uint subgroup = thread_ / 32u;
     const uint token = subgroup % 2u * 4u * 8u;
@@ -314,7 +336,7 @@ kernel void main_(
     array<array<simdgroup_float8x8, 4>, 4> sums = zero_float8x8_x4_x4();
     Loads loads = fetch(first_token, first_row, 0u, thread_, params, weight_scales, weight_biases, weight_data, table);
     for (uint step_1 = 0u; step_1 < params.steps; step_1++) {
-        stage(loads, thread_, x_tile, weight_tile);
+        stage(loads, thread_, pin, x_tile, weight_tile);
         threadgroup_barrier(mem_flags::mem_threadgroup);
         loads = fetch(first_token, first_row, min(step_1 + 1u, params.steps - 1u), thread_, params, weight_scales, weight_biases, weight_data, table);
         {

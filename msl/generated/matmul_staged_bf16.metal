@@ -79,6 +79,10 @@ inline simdgroup_float8x8 multiply_accumulate(simdgroup_half8x8 left, simdgroup_
     return result;
 }
 
+inline uint token_tile(uint3 group, uint3 groups) {
+    return group.z * groups.x + group.x;
+}
+
 inline uint2 x_share(uint thread_, uint i) {
     const uint unit = (thread_ + i * 128u) % 512u;
     return uint2(unit / 8u, unit % 8u);
@@ -266,10 +270,13 @@ inline float scale_by_row(float value, uint row) {
     return value;
 }
 
+inline float output_of(uint row, float sum, constant Params& params) {
+    return scale_by_row(sum, row) * params.multiplier;
+}
+
 inline void store_y(uint token, uint row, float sum, constant Params& params, device float* y) {
     if (token < params.tokens && row < params.weight_rows) {
-        const float product = scale_by_row(sum, row);
-        y[token * params.y_stride + row] = product * params.multiplier;
+        y[token * params.y_stride + row] = output_of(row, sum, params);
     }
 }
 
@@ -281,11 +288,15 @@ kernel void main_(
     device const uint4* table [[buffer(3)]],
     device const float* token_scales [[buffer(4)]],
     uint3 group [[threadgroup_position_in_grid]],
+    uint3 groups [[threadgroups_per_grid]],
     uint thread_ [[thread_index_in_threadgroup]]
 ) {
     threadgroup uint4 x_tile[576];
     threadgroup uint4 weight_tile[576];
-    const uint first_token = group.x * 64u;
+    const uint first_token = token_tile(group, groups) * 64u;
+    if (first_token >= params.tokens) {
+        return;
+    }
     const uint first_row = group.y * 64u;
     const uint subgroup = thread_ / 32u;
     const uint token = subgroup % 2u * 4u * 8u;

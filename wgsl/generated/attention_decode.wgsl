@@ -58,9 +58,9 @@ struct Arguments {
     v_strides_z: u32,
     queries: u32,
     key_capacity: u32,
+    heads: u32,
     heads_per_key: u32,
     score_scale: f32,
-    heads: u32,
 }
 
 @group(0) @binding(0) var<uniform> args: Arguments;

@@ -12,9 +12,14 @@
 //   POSITIONED=false
 //   PREFIXED=false
 //   SUBGROUP=0
-//   TEAM=16
+//   TEAM=8
 //   THREADS=128
 //   WIDTH=64
+
+struct Tile {
+    head: vec3u,
+    first_query: u32,
+}
 
 struct Starts {
     own: vec2u,
@@ -44,6 +49,7 @@ struct Arguments {
     out_strides_z: u32,
     queries: u32,
     key_capacity: u32,
+    heads: u32,
     heads_per_key: u32,
     score_scale: f32,
 }
@@ -55,13 +61,23 @@ struct Arguments {
 @group(0) @binding(3) var<storage, read_write> out: array<vec4f>;
 @group(0) @binding(4) var<storage, read> q: array<vec4f>;
 
-var<workgroup> key_tile: array<vec4u, 320>;
+var<workgroup> key_tile: array<vec4u, 160>;
 var<workgroup> weights: array<vec4f, 512>;
 var<workgroup> run_totals: array<vec4f, 128>;
 
 fn divide_u32(a: u32, b: u32) -> u32 {
     let divisor = select(b, u32(1u), b == u32(0u));
     return a / divisor;
+}
+
+fn remainder_u32(a: u32, b: u32) -> u32 {
+    let divisor = select(b, u32(1u), b == u32(0u));
+    return a - a / divisor * divisor;
+}
+
+fn tile_of(group: vec3u, groups: vec3u, tile_queries: u32) -> Tile {
+    let head = group.z * groups.x + group.x;
+    return Tile(vec3u(divide_u32(head, args.heads), 0u, remainder_u32(head, args.heads)), (groups.y - 1u - group.y) * tile_queries);
 }
 
 fn key_count(sequence: u32) -> u32 {
@@ -137,14 +153,16 @@ fn dot_add(a: vec4f, b: vec4f, sum: f32) -> f32 {
 fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, thread: u32) -> array<vec4f, 4> {
     var products: array<vec4f, 4>;
     for (var first = 0u; first < 8u; first += 4u) {
-        workgroupBarrier();
-        for (var unit = thread; unit < 256u; unit += 128u) {
-            let key = unit / 4u;
-            let octet = min(first + unit % 4u, 7u);
-            key_tile[key * 5u + unit % 4u] = cache_key_octet(starts, min(first_key + key, held_keys(count) - 1u), octet);
+        var loads = array<vec4u, 1>();
+        {
+            let key = first_key + (thread + 0u) / 4u;
+            loads[0] = cache_key_octet(starts, min(key, held_keys(count) - 1u), min(first + thread % 4u, 7u));
         }
         workgroupBarrier();
-        for (var octet = 0u; octet < min(4u, 8u - first); octet++) {
+        key_tile[(thread + 0u) / 4u * 5u + thread % 4u] = loads[0];
+        workgroupBarrier();
+        let octets = 4u;
+        for (var octet = 0u; octet < octets; octet++) {
             var low = array<vec4f, 4>();
             var high = array<vec4f, 4>();
             low[0] = q[args.q_offset + q_starts.x + 2u * (first + octet)];
@@ -156,28 +174,28 @@ fn multiply_keys(q_starts: vec4u, starts: Starts, first_key: u32, count: u32, th
             low[3] = q[args.q_offset + q_starts.w + 2u * (first + octet)];
             high[3] = q[args.q_offset + q_starts.w + 2u * (first + octet) + 1u];
             {
-                let key = widened(key_tile[(thread % 16u + 0u) * 5u + octet]);
+                let key = widened(key_tile[(thread % 8u + 0u) * 5u + octet]);
                 products[0].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[0].x));
                 products[0].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[0].y));
                 products[0].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[0].z));
                 products[0].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[0].w));
             }
             {
-                let key = widened(key_tile[(thread % 16u + 16u) * 5u + octet]);
+                let key = widened(key_tile[(thread % 8u + 8u) * 5u + octet]);
                 products[1].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[1].x));
                 products[1].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[1].y));
                 products[1].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[1].z));
                 products[1].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[1].w));
             }
             {
-                let key = widened(key_tile[(thread % 16u + 32u) * 5u + octet]);
+                let key = widened(key_tile[(thread % 8u + 16u) * 5u + octet]);
                 products[2].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[2].x));
                 products[2].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[2].y));
                 products[2].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[2].z));
                 products[2].w = dot_add(high[3], key.high, dot_add(low[3], key.low, products[2].w));
             }
             {
-                let key = widened(key_tile[(thread % 16u + 48u) * 5u + octet]);
+                let key = widened(key_tile[(thread % 8u + 24u) * 5u + octet]);
                 products[3].x = dot_add(high[0], key.high, dot_add(low[0], key.low, products[3].x));
                 products[3].y = dot_add(high[1], key.high, dot_add(low[1], key.low, products[3].y));
                 products[3].z = dot_add(high[2], key.high, dot_add(low[2], key.low, products[3].z));
@@ -201,9 +219,9 @@ fn team_reduce(value: vec4f, thread: u32, maximum: bool) -> vec4f {
             run_totals[run] = total;
         }
         workgroupBarrier();
-        let first = run - run % 16u;
+        let first = run - run % 8u;
         total = run_totals[first];
-        for (var i = 1u; i < 16u; i++) {
+        for (var i = 1u; i < 8u; i++) {
             total = combine(total, run_totals[first + i * 1u], maximum);
         }
     }
@@ -223,18 +241,127 @@ fn cache_value_octet(starts: Starts, key: u32, octet: u32) -> vec4u {
 }
 
 fn add_values(output: ptr<function, array<array<vec4f, 2>, 4>>, starts: Starts, first_key: u32, keys: u32, thread: u32) {
-    for (var key = 0u; key < keys; key++) {
-        let weight = weights[thread / 16u * 64u + key];
+    for (var run = 0u; run < keys; run += 8u) {
+        var loads = array<array<vec4u, 1>, 8>();
+        loads[0][0] = cache_value_octet(starts, first_key + min(run + 0u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[1][0] = cache_value_octet(starts, first_key + min(run + 1u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[2][0] = cache_value_octet(starts, first_key + min(run + 2u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[3][0] = cache_value_octet(starts, first_key + min(run + 3u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[4][0] = cache_value_octet(starts, first_key + min(run + 4u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[5][0] = cache_value_octet(starts, first_key + min(run + 5u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[6][0] = cache_value_octet(starts, first_key + min(run + 6u, keys - 1u), min(thread % 8u + 0u, 7u));
+        loads[7][0] = cache_value_octet(starts, first_key + min(run + 7u, keys - 1u), min(thread % 8u + 0u, 7u));
         {
-            let value = widened(cache_value_octet(starts, first_key + key, min(thread % 16u + 0u, 7u)));
-            (*output)[0][0] += weight.x * value.low;
-            (*output)[0][1] += weight.x * value.high;
-            (*output)[1][0] += weight.y * value.low;
-            (*output)[1][1] += weight.y * value.high;
-            (*output)[2][0] += weight.z * value.low;
-            (*output)[2][1] += weight.z * value.high;
-            (*output)[3][0] += weight.w * value.low;
-            (*output)[3][1] += weight.w * value.high;
+            let weight = weights[thread / 8u * 32u + run + 0u];
+            {
+                let value = widened(loads[0][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 1u];
+            {
+                let value = widened(loads[1][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 2u];
+            {
+                let value = widened(loads[2][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 3u];
+            {
+                let value = widened(loads[3][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 4u];
+            {
+                let value = widened(loads[4][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 5u];
+            {
+                let value = widened(loads[5][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 6u];
+            {
+                let value = widened(loads[6][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
+        }
+        {
+            let weight = weights[thread / 8u * 32u + run + 7u];
+            {
+                let value = widened(loads[7][0]);
+                (*output)[0][0] += weight.x * value.low;
+                (*output)[0][1] += weight.x * value.high;
+                (*output)[1][0] += weight.y * value.low;
+                (*output)[1][1] += weight.y * value.high;
+                (*output)[2][0] += weight.z * value.low;
+                (*output)[2][1] += weight.z * value.high;
+                (*output)[3][0] += weight.w * value.low;
+                (*output)[3][1] += weight.w * value.high;
+            }
         }
     }
 }
@@ -258,33 +385,33 @@ fn main(
     @builtin(num_workgroups) groups: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let tile_query = (groups.y - 1u - group.y) * 32u;
-    let query = tile_query + thread / 16u * 4u + vec4u(0u, 1u, 2u, 3u);
-    let member = thread % 16u;
-    let head = vec3u(group.z, 0u, group.x);
-    let count = key_count(group.z);
-    let starts = cache_starts(group.z, group.x, 0u);
+    let tile = tile_of(group, groups, 64u);
+    let head = tile.head;
+    let query = tile.first_query + thread / 8u * 4u + vec4u(0u, 1u, 2u, 3u);
+    let member = thread % 8u;
+    let count = key_count(head.x);
+    let starts = cache_starts(head.x, head.z, 0u);
     let q_starts = dot(head, vec3u(args.q_strides_x, args.q_strides_y, args.q_strides_z)) + min(query, vec4u(args.queries - 1u)) * args.q_strides_y;
     var visible: vec4u;
-    visible.x = visible_keys(group.z, query.x, count);
-    visible.y = visible_keys(group.z, query.y, count);
-    visible.z = visible_keys(group.z, query.z, count);
-    visible.w = visible_keys(group.z, query.w, count);
+    visible.x = visible_keys(head.x, query.x, count);
+    visible.y = visible_keys(head.x, query.y, count);
+    visible.z = visible_keys(head.x, query.z, count);
+    visible.w = visible_keys(head.x, query.w, count);
     prepare_decoding(thread);
     var maxima = vec4f(-1e+20f);
     var totals = vec4f();
     var output: array<array<vec4f, 2>, 4>;
-    let seen_by_any = most_visible(group.z, tile_query, tile_query + 32u - 1u, count);
-    for (var first_key = 0u; first_key < seen_by_any; first_key += 64u) {
+    let seen_by_any = most_visible(head.x, tile.first_query, tile.first_query + 64u - 1u, count);
+    for (var first_key = 0u; first_key < seen_by_any; first_key += 32u) {
         var scores = multiply_keys(q_starts, starts, first_key, count, thread);
         var peaks = maxima;
         scores[0] = select(vec4f(-3e+38f), scores[0] * args.score_scale, vec4u(first_key + member + 0u) < visible);
         peaks = max(peaks, scores[0]);
-        scores[1] = select(vec4f(-3e+38f), scores[1] * args.score_scale, vec4u(first_key + member + 16u) < visible);
+        scores[1] = select(vec4f(-3e+38f), scores[1] * args.score_scale, vec4u(first_key + member + 8u) < visible);
         peaks = max(peaks, scores[1]);
-        scores[2] = select(vec4f(-3e+38f), scores[2] * args.score_scale, vec4u(first_key + member + 32u) < visible);
+        scores[2] = select(vec4f(-3e+38f), scores[2] * args.score_scale, vec4u(first_key + member + 16u) < visible);
         peaks = max(peaks, scores[2]);
-        scores[3] = select(vec4f(-3e+38f), scores[3] * args.score_scale, vec4u(first_key + member + 48u) < visible);
+        scores[3] = select(vec4f(-3e+38f), scores[3] * args.score_scale, vec4u(first_key + member + 24u) < visible);
         peaks = max(peaks, scores[3]);
         peaks = team_max(peaks, thread);
         let decay = exp2(maxima - peaks);
@@ -293,22 +420,22 @@ fn main(
         {
             let weight = exp2(scores[0] - maxima);
             totals += weight;
-            weights[thread / 16u * 64u + member + 0u] = weight;
+            weights[thread / 8u * 32u + member + 0u] = weight;
         }
         {
             let weight = exp2(scores[1] - maxima);
             totals += weight;
-            weights[thread / 16u * 64u + member + 16u] = weight;
+            weights[thread / 8u * 32u + member + 8u] = weight;
         }
         {
             let weight = exp2(scores[2] - maxima);
             totals += weight;
-            weights[thread / 16u * 64u + member + 32u] = weight;
+            weights[thread / 8u * 32u + member + 16u] = weight;
         }
         {
             let weight = exp2(scores[3] - maxima);
             totals += weight;
-            weights[thread / 16u * 64u + member + 48u] = weight;
+            weights[thread / 8u * 32u + member + 24u] = weight;
         }
         output[0][0] *= vec4f(decay.x);
         output[1][0] *= vec4f(decay.y);
@@ -319,7 +446,7 @@ fn main(
         output[2][1] *= vec4f(decay.z);
         output[3][1] *= vec4f(decay.w);
         workgroupBarrier();
-        add_values(&output, starts, first_key, min(64u, seen_by_any - first_key), thread);
+        add_values(&output, starts, first_key, min(32u, seen_by_any - first_key), thread);
     }
     totals = team_sum(totals, thread);
     {

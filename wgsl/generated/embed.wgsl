@@ -33,6 +33,8 @@ struct Arguments {
 @group(0) @binding(3) var<storage, read> weight_data: array<vec4u>;
 @group(0) @binding(4) var<storage, read> weight_scales: array<u32>;
 
+var<private> pin: u32;
+
 fn divide_u32(a: u32, b: u32) -> u32 {
     let divisor = select(b, u32(1u), b == u32(0u));
     return a / divisor;
@@ -64,10 +66,14 @@ fn raised_weights(raised: vec4f, scaling: vec2f) -> vec4f {
     return fma(raised - 16.0f, vec4f(scaling.x), vec4f(scaling.y));
 }
 
+fn pinned(exponent: u32) -> u32 {
+    return max(exponent, pin);
+}
+
 fn raised_codes(word: u32, shifts: vec4u) -> vec4f {
     let left = vec4u(word) << (max(shifts, vec4u(19u)) - shifts);
     let placed = left >> (max(shifts, vec4u(19u)) - 19u);
-    return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(0x41800000u));
+    return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(pinned(0x41800000u)));
 }
 
 fn codes(block: Block, quad: u32) -> vec4f {

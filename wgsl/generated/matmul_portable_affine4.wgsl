@@ -44,6 +44,7 @@ struct Arguments {
 @group(0) @binding(4) var<storage, read> x: array<vec4f>;
 @group(0) @binding(5) var<storage, read_write> y: array<f32>;
 
+var<private> pin: u32;
 var<workgroup> x_tile: array<vec4f, 512>;
 var<workgroup> weight_tile: array<vec4f, 512>;
 
@@ -61,10 +62,17 @@ fn scale_by_columns(values: vec4f, quad: u32) -> vec4f {
     return values;
 }
 
-fn load_x(token: u32, quad: u32) -> vec4f {
-    let inside = quad;
-    let inputs = scale_by_columns(x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + inside], inside);
+fn nearest_quad(quad: u32) -> u32 {
+    return quad;
+}
+
+fn load_unscaled_x(token: u32, quad: u32) -> vec4f {
+    let inputs = x[args.x_offset + min(token, args.tokens - 1u) * args.x_stride + nearest_quad(quad)];
     return inputs;
+}
+
+fn load_x(token: u32, quad: u32) -> vec4f {
+    return scale_by_columns(load_unscaled_x(token, quad), nearest_quad(quad));
 }
 
 fn deal_block(unit: u32, rows: u32, blocks: u32) -> vec2u {
@@ -102,18 +110,26 @@ fn fetch(first_token: u32, first_row: u32, step_1: u32, thread: u32) -> Loads {
     return loads;
 }
 
-fn tile_index(line: u32, quad: u32) -> u32 {
-    return quad * 64u + (line ^ quad);
+fn x_index(token: u32, quad: u32) -> u32 {
+    return quad * 64u + (token ^ quad);
+}
+
+fn weight_index(row: u32, quad: u32) -> u32 {
+    return quad * 64u + (row ^ (quad - quad % 8u));
 }
 
 fn raised_weights(raised: vec4f, scaling: vec2f) -> vec4f {
     return fma(raised - 16.0f, vec4f(scaling.x), vec4f(scaling.y));
 }
 
+fn pinned(exponent: u32) -> u32 {
+    return max(exponent, pin);
+}
+
 fn raised_codes(word: u32, shifts: vec4u) -> vec4f {
     let left = vec4u(word) << (max(shifts, vec4u(19u)) - shifts);
     let placed = left >> (max(shifts, vec4u(19u)) - 19u);
-    return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(0x41800000u));
+    return bitcast<vec4f>((placed & vec4u(0x780000u)) | vec4u(pinned(0x41800000u)));
 }
 
 fn raised_quad(words: vec4u, quad: u32) -> vec4f {
@@ -136,24 +152,24 @@ fn block_quad(block: Block, quad: u32) -> vec4f {
 fn stage(loads: Loads, thread: u32) {
     {
         let unit = thread + 0u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[0];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[0];
     }
     {
         let unit = thread + 256u;
-        x_tile[tile_index(unit / 8u, unit % 8u)] = loads.x[1];
+        x_tile[x_index(unit / 8u, unit % 8u)] = loads.x[1];
     }
     {
         let unit = thread + 0u;
         let at = deal_block(unit, 64u, 1u);
         if unit < 64u {
-            weight_tile[tile_index(at.x, at.y * 8u + 0u)] = block_quad(loads.weights[0], 0u);
-            weight_tile[tile_index(at.x, at.y * 8u + 1u)] = block_quad(loads.weights[0], 1u);
-            weight_tile[tile_index(at.x, at.y * 8u + 2u)] = block_quad(loads.weights[0], 2u);
-            weight_tile[tile_index(at.x, at.y * 8u + 3u)] = block_quad(loads.weights[0], 3u);
-            weight_tile[tile_index(at.x, at.y * 8u + 4u)] = block_quad(loads.weights[0], 4u);
-            weight_tile[tile_index(at.x, at.y * 8u + 5u)] = block_quad(loads.weights[0], 5u);
-            weight_tile[tile_index(at.x, at.y * 8u + 6u)] = block_quad(loads.weights[0], 6u);
-            weight_tile[tile_index(at.x, at.y * 8u + 7u)] = block_quad(loads.weights[0], 7u);
+            weight_tile[weight_index(at.x, at.y * 8u + 0u)] = block_quad(loads.weights[0], 0u);
+            weight_tile[weight_index(at.x, at.y * 8u + 1u)] = block_quad(loads.weights[0], 1u);
+            weight_tile[weight_index(at.x, at.y * 8u + 2u)] = block_quad(loads.weights[0], 2u);
+            weight_tile[weight_index(at.x, at.y * 8u + 3u)] = block_quad(loads.weights[0], 3u);
+            weight_tile[weight_index(at.x, at.y * 8u + 4u)] = block_quad(loads.weights[0], 4u);
+            weight_tile[weight_index(at.x, at.y * 8u + 5u)] = block_quad(loads.weights[0], 5u);
+            weight_tile[weight_index(at.x, at.y * 8u + 6u)] = block_quad(loads.weights[0], 6u);
+            weight_tile[weight_index(at.x, at.y * 8u + 7u)] = block_quad(loads.weights[0], 7u);
         }
     }
 }
@@ -166,10 +182,13 @@ fn scale_by_row(value: f32, row: u32) -> f32 {
     return value;
 }
 
+fn output_of(row: u32, sum: f32) -> f32 {
+    return scale_by_row(sum, row) * args.multiplier;
+}
+
 fn store_y(token: u32, row: u32, sum: f32) {
     if token < args.tokens && row < args.weight_rows {
-        let product = scale_by_row(sum, row);
-        y[args.y_offset + token * args.y_stride + row] = product * args.multiplier;
+        y[args.y_offset + token * args.y_stride + row] = output_of(row, sum);
     }
 }
 
@@ -180,8 +199,8 @@ fn main(
 ) {
     let first_token = group.x * 64u;
     let first_row = group.y * 64u;
-    let token = thread / 16u;
-    let row = thread % 16u;
+    let token = (thread % 2u + thread / 16u * 2u) % 16u;
+    let row = (thread / 2u % 8u + thread / 128u * 8u) % 16u;
     var sums: array<array<f32, 4>, 4>;
     let steps = args.row_blocks / 1u;
     var loads = fetch(first_token, first_row, 0u, thread);
@@ -191,33 +210,33 @@ fn main(
         loads = fetch(first_token, first_row, min(step_1 + 1u, steps - 1u), thread);
         for (var quad = 0u; quad < 8u; quad++) {
             var weights_1 = array<vec4f, 4>();
-            weights_1[0] = weight_tile[tile_index(row, quad) + 0u];
-            weights_1[1] = weight_tile[tile_index(row, quad) + 16u];
-            weights_1[2] = weight_tile[tile_index(row, quad) + 32u];
-            weights_1[3] = weight_tile[tile_index(row, quad) + 48u];
+            weights_1[0] = weight_tile[weight_index(row, quad) + 0u];
+            weights_1[1] = weight_tile[weight_index(row, quad) + 16u];
+            weights_1[2] = weight_tile[weight_index(row, quad) + 32u];
+            weights_1[3] = weight_tile[weight_index(row, quad) + 48u];
             {
-                let x_1 = x_tile[tile_index(token, quad) + 0u];
+                let x_1 = x_tile[x_index(token, quad) + 0u];
                 sums[0][0] = dot_add(x_1, weights_1[0], sums[0][0]);
                 sums[0][1] = dot_add(x_1, weights_1[1], sums[0][1]);
                 sums[0][2] = dot_add(x_1, weights_1[2], sums[0][2]);
                 sums[0][3] = dot_add(x_1, weights_1[3], sums[0][3]);
             }
             {
-                let x_1 = x_tile[tile_index(token, quad) + 16u];
+                let x_1 = x_tile[x_index(token, quad) + 16u];
                 sums[1][0] = dot_add(x_1, weights_1[0], sums[1][0]);
                 sums[1][1] = dot_add(x_1, weights_1[1], sums[1][1]);
                 sums[1][2] = dot_add(x_1, weights_1[2], sums[1][2]);
                 sums[1][3] = dot_add(x_1, weights_1[3], sums[1][3]);
             }
             {
-                let x_1 = x_tile[tile_index(token, quad) + 32u];
+                let x_1 = x_tile[x_index(token, quad) + 32u];
                 sums[2][0] = dot_add(x_1, weights_1[0], sums[2][0]);
                 sums[2][1] = dot_add(x_1, weights_1[1], sums[2][1]);
                 sums[2][2] = dot_add(x_1, weights_1[2], sums[2][2]);
                 sums[2][3] = dot_add(x_1, weights_1[3], sums[2][3]);
             }
             {
-                let x_1 = x_tile[tile_index(token, quad) + 48u];
+                let x_1 = x_tile[x_index(token, quad) + 48u];
                 sums[3][0] = dot_add(x_1, weights_1[0], sums[3][0]);
                 sums[3][1] = dot_add(x_1, weights_1[1], sums[3][1]);
                 sums[3][2] = dot_add(x_1, weights_1[2], sums[3][2]);
