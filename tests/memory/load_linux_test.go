@@ -1,11 +1,8 @@
 package memory
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strconv"
@@ -15,48 +12,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/internal/testmodel"
 	"github.com/weft/weft/model"
 	"github.com/weft/weft/quant"
 )
 
-// writeCheckpoint writes a Llama of 420 MB in bf16, whose embedding is its largest matrix.
-func writeCheckpoint(t *testing.T) string {
-	const layers, width, mlp, vocabulary = 8, 1024, 4096, 76800
-	values := bytes.Repeat([]byte{0x23, 0x3c, 0x91, 0xbc, 0x07, 0x3d, 0x55, 0xbb}, vocabulary*width/4)
-	var tensors []checkpoint.Tensor
-	add := func(name string, shape ...int) {
-		size := 2
-		for _, n := range shape {
-			size *= n
-		}
-		tensors = append(tensors, checkpoint.Tensor{Name: "model." + name + ".weight", DType: checkpoint.BF16, Shape: shape, Data: values[:size]})
-	}
-	add("embed_tokens", vocabulary, width)
-	add("norm", width)
-	for i := range layers {
-		for name, shape := range map[string][]int{
-			"input_layernorm": {width}, "post_attention_layernorm": {width},
-			"self_attn.q_proj": {width, width}, "self_attn.k_proj": {width, width},
-			"self_attn.v_proj": {width, width}, "self_attn.o_proj": {width, width},
-			"mlp.gate_proj": {mlp, width}, "mlp.up_proj": {mlp, width}, "mlp.down_proj": {width, mlp},
-		} {
-			add(fmt.Sprintf("layers.%d.%s", i, name), shape...)
-		}
-	}
-
-	dir := t.TempDir()
-	config := fmt.Appendf(nil, `{"model_type": "llama", "num_hidden_layers": %d, "hidden_size": %d, "intermediate_size": %d,
-		"vocab_size": %d, "num_attention_heads": 8, "tie_word_embeddings": true}`, layers, width, mlp, vocabulary)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), config, 0o600))
-	file, err := os.Create(filepath.Join(dir, "model.safetensors"))
-	require.NoError(t, err)
-	require.NoError(t, checkpoint.WriteSafetensors(file, tensors, nil))
-	require.NoError(t, file.Close())
-	return dir
-}
+// measured is 420 MB of bf16.
+var measured = testmodel.Qwen3{Layers: 8, Width: 1024, MLP: 4096, Heads: 8, KeyHeads: 8, HeadWidth: 128, Vocabulary: 76800}
 
 var privateMemory = regexp.MustCompile(`Rss(?:Anon|Shmem):\s*(\d+) kB`)
 
@@ -99,7 +63,7 @@ const checkpointVariable = "WEFT_TEST_MEASURED_CHECKPOINT"
 func TestLoadingHoldsLittleMoreThanTheWeights(t *testing.T) {
 	dir, isChild := os.LookupEnv(checkpointVariable)
 	if !isChild {
-		dir = writeCheckpoint(t)
+		dir = measured.Write(t)
 	}
 	for _, backend := range testdevice.Backends() {
 		for name, format := range map[string]quant.Format{"stored": 0, "affine4": quant.Affine4} {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/hal"
 	"github.com/weft/weft/internal/testdevice"
+	"github.com/weft/weft/internal/testmodel"
 	"github.com/weft/weft/kernels"
 	"github.com/weft/weft/model"
 	"github.com/weft/weft/quant"
@@ -17,7 +18,7 @@ import (
 // BenchmarkUpload puts each way of filling a device's memory beside the speed of the bus.
 func BenchmarkUpload(b *testing.B) {
 	const rows, cols = 24576, 8192 // few enough for the pool
-	data := noise(rows * cols)
+	data := testmodel.Noise(rows * cols)
 	for _, backend := range testdevice.Backends() {
 		b.Run(backend, func(b *testing.B) {
 			device := testdevice.Shared(b, backend)
