@@ -37,6 +37,27 @@ func ExampleMatMul() {
 	// Output: [-5 -8]
 }
 
+// The MLP of a block, with its norm and its residual, is two products.
+func ExampleMatMulOptions() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+
+	gateUp := must(kernels.NewWeights(ctx, device, must(quant.Encode(quant.F16, []float32{10, -10, 3, 1}, 2, 2))))
+	down := must(kernels.NewWeights(ctx, device, must(quant.Encode(quant.F16, []float32{1, 0.5}, 2, 1))))
+	x := must(hal.FromSlice(ctx, device, hal.F32, []float32{4, -4}, 1, 2))
+
+	cmd := device.Commands()
+	hidden := cmd.Scratch(hal.F32, 1, 1)
+	kernels.MatMul(cmd, hidden, x, gateUp, kernels.MatMulOptions{Norm: &kernels.NormOptions{}, SwiGLU: true}) // silu(20) · 2
+	kernels.MatMul(cmd, x, hidden, down, kernels.MatMulOptions{Accumulate: true})
+	if err := cmd.Run(ctx); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.1f\n", must(hal.Read[float32](ctx, x)))
+	// Output: [44.0 16.0]
+}
+
 // One recording serves every step of decoding, since the position is read when it runs.
 func ExampleAttention() {
 	ctx := context.Background()

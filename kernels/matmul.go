@@ -20,7 +20,8 @@ func (options MatMulOptions) rowsPerOutput() int { return 1 + oneIf(options.SwiG
 
 // MatMul records y[t, o] = Multiplier · Σₖ x[t, k] · w[o, k] + Bias[o].
 //
-// x is F32 or F16 [..., w.Cols()], and y is F32 or F16 [..., w.Rows()].
+// x is F32 or F16 [..., w.Cols()], and y is F32 or F16 [..., w.Rows()]. They must not overlap.
+// With the options for them, the steps are Norm, that product and its bias, SwiGLU, and last Accumulate.
 //
 // With several tokens, a device's matrix units take both sides as f16, for a
 // relative error of about 3e-4. Each token is first scaled into f16's range.

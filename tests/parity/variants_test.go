@@ -110,7 +110,7 @@ func TestGridsPastTheLimit(t *testing.T) {
 			"norm_narrow", "swiglu_extremes", "embed_dense", "argmax_many", "copy_past", "add_norm", "fwht_32", "norm_gate_over_x",
 			"row_op_modulated", "qkv_interleaved", "amax_last", "attention_list_out", "matmul_q4tp_m", "embed_q8_2f",
 			"causal_conv_step", "gated_delta_stateless", "gated_delta_restarts", "log_probability_many", "turbo_append_past", "turbo_prompt_batches",
-			"scan_groups", "scan_step_groups", "scan_lengths_from"))
+			"scan_groups", "scan_step_groups", "scan_lengths_from", "matmul_fused_q4tp", "matmul_two_bands"))
 	})
 }
 
@@ -121,6 +121,12 @@ func TestTensorsPastTheBindingLimit(t *testing.T) {
 		{Name: "embedding", Problem: cases.Embed{Tokens: 300, Matrix: cases.Matrix{N: 1001, K: 64, Format: quant.BF16}}},
 		{Name: "q4tp", Problem: cases.MatMul{M: 1, Matrix: cases.Matrix{N: 803, K: 352, Format: quant.Q4TiledP}, Bias: true}},
 		{Name: "q8_2f", Problem: cases.MatMul{M: 30, Matrix: cases.Matrix{N: 701, K: 201, Format: quant.Q8TwoField}}},
+		{Name: "fused parts", Problem: cases.MatMul{
+			M: 1, Matrix: cases.Matrix{N: 803, K: 352, Format: quant.Q4TiledP}, Steps: cases.MatMulSteps{Norm: true, Accumulate: true}, Bias: true,
+		}},
+		{Name: "swiglu of parts", Problem: cases.MatMul{
+			M: 1, Matrix: cases.Matrix{N: 1216, K: 256}, Steps: cases.MatMulSteps{SwiGLU: true, Accumulate: true}, Bias: true,
+		}},
 		{Name: "affine8 embedding", Problem: cases.Embed{Tokens: 99, Matrix: cases.Matrix{N: 1401, K: 96, Format: quant.Affine8, Group: 32}}},
 		{Name: "hadamard", Problem: cases.Hadamard{Rows: 300, Width: 128, Form: kernels.HadamardUndo, Gated: true}},
 		{Name: "norm-gate", Problem: cases.NormGate{Rows: 300, Width: 128, Weighted: true, OverZ: true}},
