@@ -71,6 +71,23 @@ func ExampleChain_Run() {
 	// [3.8 0.9 4.8 -2.1] replayed: true
 }
 
+// The last token is left for the next call to feed.
+func ExampleSequence_Greedy() {
+	ctx := context.Background()
+	device := must(weft.Open())
+	defer device.Close()
+	sequence := must(recurrentDecoder(ctx, device).NewSequence())
+	defer sequence.Close()
+
+	for token, err := range sequence.Greedy(ctx, []int{0, 1}, 3) {
+		fmt.Println(must(token, err), "after", sequence.Len(), "tokens")
+	}
+	// Output:
+	// 0 after 2 tokens
+	// 0 after 3 tokens
+	// 0 after 4 tokens
+}
+
 // A recurrent state cannot be cut short, so a sequence that has one goes back to its Mark.
 func ExampleSequence_Rewind() {
 	ctx := context.Background()

@@ -12,18 +12,18 @@ import (
 // Greedy feeds tokens, and yields the likeliest token after them, the likeliest after that, and so on.
 // It stops after limit tokens unless that is 0, after an error, or when the loop does.
 //
-// The tokens and the sequence are those of a loop of NextGreedy: the token that was yielded last is not in. But a GPU
-// starts on each token before the host has read it, and so never idles. A loop that breaks wastes that one step.
-func (s *Sequence) Greedy(ctx context.Context, limit int, tokens ...int) iter.Seq2[int, error] {
+// The tokens and the sequence are those of a loop of NextGreedy: the token that was yielded last is not in,
+// though after an error it may be, which Len tells. But on a GPU, a model without a recurrent state starts
+// on each token before the host has read it, and so never idles. A loop that breaks wastes that one step.
+func (s *Sequence) Greedy(ctx context.Context, tokens []int, limit int) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
 		if limit < 0 {
 			yield(0, errs.Invalid("the limit is %d tokens, and must not be negative", limit))
 			return
 		}
-		defer func() { s.ahead = nil }()
 		token, err := s.NextGreedy(ctx, tokens...)
-		for count, runsAhead := 1, s.canRunAhead(); yield(token, err) && err == nil && count != limit; count++ {
-			if runsAhead {
+		for count := 1; yield(token, err) && err == nil && count != limit; count++ {
+			if s.runsAhead {
 				token, err = s.follow(ctx, token, count+1 != limit)
 			} else {
 				token, err = s.NextGreedy(ctx, token)
@@ -34,9 +34,15 @@ func (s *Sequence) Greedy(ctx context.Context, limit int, tokens ...int) iter.Se
 
 // canRunAhead reports whether a step is worth starting before it is known to be wanted. A KV cache
 // forgets one by not counting it, but a recurrent state cannot. And the CPU has no wait to hide.
-func (s *Sequence) canRunAhead() bool {
-	recurrent := slices.ContainsFunc(s.forms, func(f memoryForms) bool { return len(f.state) > 0 })
-	return !recurrent && !s.decoder.Device.Capabilities().Go
+func canRunAhead(device *hal.Device, forms []memoryForms) bool {
+	recurrent := slices.ContainsFunc(forms, func(f memoryForms) bool { return len(f.state) > 0 })
+	return !recurrent && !device.Capabilities().Go
+}
+
+// headStart is a pending step that Len does not count yet, and the token that it feeds.
+type headStart struct {
+	step  *step
+	token int
 }
 
 // follow is NextGreedy for the token that was chosen last. If more may follow, it starts their step before it waits.
@@ -44,22 +50,26 @@ func (s *Sequence) follow(ctx context.Context, token int, more bool) (_ int, err
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	current := s.ahead
-	if current == nil {
+	current := s.ahead.step
+	if current == nil || s.ahead.token != token {
 		if current, err = s.startRelay(ctx, token); err != nil {
 			return 0, err
 		}
 	}
-	s.length, s.ahead = s.length+1, nil
+	s.length, s.ahead = s.length+1, headStart{}
+	var next *step
 	if more && s.length < s.capacity {
-		if s.ahead, err = s.start(ctx, current.relayed(), nil); err != nil {
+		if next, err = s.start(ctx, current.relayed(), nil); err != nil {
 			return 0, err
 		}
 	}
 	if err := current.cmd.Wait(ctx); err != nil {
 		return 0, s.interrupted(ctx, err)
 	}
-	return current.chosen()
+	if token, err = current.chosen(); err == nil {
+		s.ahead = headStart{next, token}
+	}
+	return token, err
 }
 
 // startRelay starts the first of the steps that hand their tokens to each other on the device.

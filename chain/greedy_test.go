@@ -2,8 +2,12 @@ package chain_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"iter"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,7 +43,7 @@ func newStory(t *testing.T, m *cases.Model, prompt int) *story {
 // tell runs Greedy for as long as each, which is given the count of tokens, returns true.
 func (s *story) tell(ctx context.Context, limit int, each func(count int) bool) error {
 	count := 0
-	for token, err := range s.Greedy(ctx, limit, s.tokens[s.Len():]...) {
+	for token, err := range s.Greedy(ctx, s.tokens[s.Len():], limit) {
 		if err != nil {
 			return err
 		}
@@ -162,6 +166,66 @@ func TestGreedyRunsOneStepAheadAndSurvivesItsFailure(t *testing.T) {
 	})
 }
 
+// Each loop feeds its own last token, whichever step the other has started.
+func TestTwoGreedyLoopsCanTakeTurns(t *testing.T) {
+	s := newStory(t, restless(t, onCPU(t), small), 0)
+	s.RunAhead()
+	var loops [2]func() (int, error, bool)
+	last := [2]int{3, 77}
+	for i := range loops {
+		next, stop := iter.Pull2(s.Greedy(t.Context(), []int{last[i]}, 0))
+		defer stop()
+		loops[i] = next
+	}
+	for _, i := range []int{0, 0, 1, 1, 0, 1, 0, 0, 1} {
+		token, err, _ := loops[i]()
+		require.NoError(t, err)
+		s.tokens, last[i] = append(s.tokens, last[i]), token
+		want := s.model.Reference.Logits(s.tokens)[s.Len()-1]
+		require.InEpsilon(t, slices.Max(want), want[token], tolerance, "after %v", s.tokens)
+	}
+}
+
+// strikeGreedy runs Greedy into a fault at its nth chance, and returns whether it got that far.
+func (f fault) strikeGreedy(t *testing.T, n int) (struck bool) {
+	const prompt = 2
+	device, watched := watchedCPU(t)
+	s := newStory(t, restless(t, device, small), prompt)
+	s.RunAhead()
+	used := device.Memory().Used
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+
+	var chances atomic.Int64
+	f.plant(watched, func() int { return int(chances.Add(1)) - n }, cancel)
+	err := s.tell(ctx, 5, always)
+	struck, watched.exhausted = chances.Load() >= int64(n), nil
+	watched.Watch(nil)
+	if err == nil {
+		require.True(t, !struck || f.survivable, "the fault went unnoticed")
+	} else {
+		require.ErrorIs(t, err, f.kind)
+	}
+	if !errors.Is(err, hal.ErrDeviceLost) {
+		// The token of a step that was under way is in.
+		require.NoError(t, s.Rewind(t.Context(), len(s.tokens)-1))
+		require.NoError(t, s.tell(t.Context(), 3, always))
+	}
+	s.check(prompt)
+	require.NoError(t, s.Close())
+	assert.Equal(t, used, device.Memory().Used)
+	return struck
+}
+
+func TestGreedyGoesOnAfterAFaultAtAnyPoint(t *testing.T) {
+	onCPU(t)
+	for _, f := range faults {
+		for n, struck := 1, true; struck && !t.Failed(); n++ {
+			t.Run(fmt.Sprint(f.name, "/", n), func(t *testing.T) { struck = f.strikeGreedy(t, n) })
+		}
+	}
+}
+
 func TestDecodingOnVulkanAllocatesUnderAKibibyteAToken(t *testing.T) {
 	if !slices.Contains(testdevice.Backends(), "vulkan") {
 		t.Skip("WEFT_TEST_BACKENDS leaves out Vulkan")
@@ -170,7 +234,7 @@ func TestDecodingOnVulkanAllocatesUnderAKibibyteAToken(t *testing.T) {
 	sequence := newSequence(t, &newModel(t, testdevice.Shared(t, "vulkan")).Decoder)
 	for name, decode := range map[string]func() error{
 		"Greedy": func() (err error) {
-			for _, err = range sequence.Greedy(t.Context(), tokens, 1) {
+			for _, err = range sequence.Greedy(t.Context(), []int{1}, tokens) {
 				continue
 			}
 			return err

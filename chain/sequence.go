@@ -42,9 +42,10 @@ type Sequence struct {
 	// pending is work on the memory that has been submitted, and whose outcome is not known yet.
 	pending *hal.Commands
 
-	// ahead is a pending step of Greedy that Len does not count yet. Any other work makes the sequence forget it.
-	ahead *step
-	baton hal.Tensor // U32 [1], the token that such steps hand on
+	// These are Greedy's.
+	runsAhead bool
+	ahead     headStart  // any other work makes the sequence forget it
+	baton     hal.Tensor // U32 [1], the token that its steps hand on
 
 	mark   *snapshot // of the recurrent state
 	marked int       // the length that the mark is of, or 0
@@ -60,7 +61,7 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 		return nil, errs.Invalid("the decoder has no Head, so it can only Embed")
 	}
 	s := &Sequence{decoder: *d, forms: forms, work: d.workload(), past: make([]memory, len(d.Blocks))}
-	s.decoder.Blocks = d.Blocks.clone()
+	s.decoder.Blocks, s.runsAhead = d.Blocks.clone(), canRunAhead(d.Device, forms)
 	return s, nil
 }
 
@@ -68,7 +69,7 @@ func (d *Decoder) NewSequence() (*Sequence, error) {
 func (s *Sequence) Len() int { return s.length }
 
 // Reset empties the sequence and forgets its Mark. It keeps its memory and its recordings for the next text.
-func (s *Sequence) Reset() { s.length, s.marked, s.ahead = 0, 0, nil }
+func (s *Sequence) Reset() { s.length, s.marked, s.ahead = 0, 0, headStart{} }
 
 // Close frees the sequence's memory. Closing twice is harmless.
 func (s *Sequence) Close() error {
@@ -255,7 +256,7 @@ func (s *Sequence) ready(ctx context.Context) error {
 	if s.closed {
 		return errs.New(errs.ErrClosed, "the sequence is closed")
 	}
-	s.ahead = nil
+	s.ahead = headStart{}
 	if s.pending != nil {
 		if err := s.pending.Wait(ctx); err != nil {
 			return s.interrupted(ctx, err)

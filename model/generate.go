@@ -95,7 +95,7 @@ func (m *Model) newGenerator(sequence *chain.Sequence, options GenerateOptions) 
 // run feeds input, and emits what follows it. The last token is not fed.
 func (g *generator) run(ctx context.Context, input []int, emit func(Token) bool) error {
 	count := 0
-	for id, err := range g.choose(ctx, g.maxTokens, input...) {
+	for id, err := range g.choose(ctx, input, g.maxTokens) {
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (g *generator) run(ctx context.Context, input []int, emit func(Token) bool)
 }
 
 // chooser feeds tokens and yields those that follow, as chain.Sequence.Greedy does.
-type chooser func(ctx context.Context, limit int, tokens ...int) iter.Seq2[int, error]
+type chooser func(ctx context.Context, tokens []int, limit int) iter.Seq2[int, error]
 
 func newChooser(sequence *chain.Sequence, options GenerateOptions) (chooser, error) {
 	sampler, err := sample.New(sample.Options{Temperature: options.Temperature, TopK: options.TopK, TopP: options.TopP, Seed: options.Seed})
@@ -127,7 +127,7 @@ func newChooser(sequence *chain.Sequence, options GenerateOptions) (chooser, err
 		}
 		return sampler.Next(logits)
 	}
-	return func(ctx context.Context, limit int, tokens ...int) iter.Seq2[int, error] {
+	return func(ctx context.Context, tokens []int, limit int) iter.Seq2[int, error] {
 		return func(yield func(int, error) bool) {
 			id, err := next(ctx, tokens...)
 			for count := 1; yield(id, err) && err == nil && count != limit; count++ {

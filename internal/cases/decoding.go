@@ -67,7 +67,7 @@ func (c Decoding) run(ctx context.Context, sequence *chain.Sequence, p *passage)
 		p.logits, err = sequence.Next(ctx, p.tokens...)
 		return err
 	}
-	for token, err := range sequence.Greedy(ctx, c.Decode, p.tokens[0]) {
+	for token, err := range sequence.Greedy(ctx, p.tokens[:1], c.Decode) {
 		if err != nil {
 			return err
 		}
