@@ -318,7 +318,7 @@ inline void store_partials(
         team_sums[member * 8u + thread_ / 16u] = float2(softmax.maximum, softmax.total);
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
-    Softmax joined = Softmax{-1e+20f, 0.0f};
+    Softmax joined = Softmax{-2.9e+38f, 0.0f};
     Octet output = {};
     if (head < 2u) {
         for (uint team = 0u; team < 8u; team++) {
@@ -372,7 +372,7 @@ kernel void main_(
     array<uint4, 4> keys = fetch(false, starts, split * span, end, thread_, params, k, v);
     array<uint4, 4> values = fetch(true, starts, split * span, end, thread_, params, k, v);
     prepare_decoding(thread_);
-    Softmax softmax = Softmax{-1e+20f, 0.0f};
+    Softmax softmax = Softmax{-2.9e+38f, 0.0f};
     array<Octet, 2> output = {};
     for (uint first_key = split * span; first_key < end; first_key += 32u) {
         const array<float4, 2> products = multiply_keys(query, keys);

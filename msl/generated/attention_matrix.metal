@@ -452,7 +452,7 @@ inline Strip load_strip(
         }
         const int excess = max(f16_excess(row_max(peak)), least_excess);
         strip.scales[0] = params.score_scale * power_of_two(excess);
-        strip.maxima[0] = -1e+20f;
+        strip.maxima[0] = -2.9e+38f;
         const float shrink = power_of_two(int(-uint(excess)));
         elements[0][0] *= shrink;
         elements[0][1] *= shrink;

@@ -112,12 +112,12 @@ kernel void main_(
     const uint span = keys_per_split(visible);
     array<float2, 1> sums = {};
     array<float4, 1> outputs = {};
-    float maximum = -1e+20f;
+    float maximum = -2.9e+38f;
     {
         const uint split = thread_ % 8u + 0u;
         const uint at = partial_index(group.z, head, min(split, 7u), params);
         const bool busy = split * span < visible;
-        sums[0] = select(float2(-1e+20f, 0.0f), partial_sums[at], bool2(busy));
+        sums[0] = select(float2(-2.9e+38f, 0.0f), partial_sums[at], bool2(busy));
         outputs[0] = select(float4(0.0f), partial_outputs[at * 32u + min(quad, 31u)], bool4(busy));
         maximum = max(maximum, sums[0].x);
     }

@@ -396,7 +396,7 @@ kernel void main_(
     visible.z = visible_keys(head.x, query.z, count);
     visible.w = visible_keys(head.x, query.w, count);
     prepare_decoding(thread_);
-    float4 maxima = float4(-1e+20f);
+    float4 maxima = float4(-2.9e+38f);
     float4 totals = float4(0.0f);
     array<array<float4, 2>, 4> output = {};
     const uint seen_by_any = most_visible(head.x, tile.first_query, tile.first_query + 64u - 1u, count);

@@ -24,7 +24,7 @@ func TestAttentionWithTwoStripsAndParkedQueries(t *testing.T) {
 			t.Parallel()
 			var selector tuning.Selector
 			device := testdevice.Restricted(t, backend, func(caps *hal.Capabilities) { caps.Tuning = &selector })
-			for _, width := range []int{16, 48, 128, 256} {
+			for _, width := range []int{16, 48, 128, 272} {
 				problem := cases.Attention{Queries: 70, Keys: 300, Positions: []int{200}, Heads: 1, KeyHeads: 1, Width: width, Causal: true, Gated: true}
 				selector.Reset()
 				programs, err := cases.Programs(device, problem)

@@ -19,7 +19,7 @@ struct Octet {
 
 // Finite stand-ins for minus infinity. A hidden score stays far below the maximum of no scores, so its weight is 0.
 const HIDDEN = -3.0e38;
-const NO_MAXIMUM = -1.0e20;
+const NO_MAXIMUM = -2.9e38;
 
 var<storage, read> position: array<u32>;
 var<storage, read> visible_list: array<u32>;

@@ -324,7 +324,7 @@ fn store_partials(softmax: Softmax, outputs: array<Octet, 2>, token: u32, first_
         team_sums[member * 8u + thread / 16u] = vec2f(softmax.maximum, softmax.total);
     }
     workgroupBarrier();
-    var joined = Softmax(-1e+20f, 0.0f);
+    var joined = Softmax(-2.9e+38f, 0.0f);
     var output: Octet;
     if head < 2u {
         for (var team = 0u; team < 8u; team++) {
@@ -369,7 +369,7 @@ fn main(
     var keys = fetch(false, starts, split * span, end, thread);
     var values = fetch(true, starts, split * span, end, thread);
     prepare_decoding(thread);
-    var softmax = Softmax(-1e+20f, 0.0f);
+    var softmax = Softmax(-2.9e+38f, 0.0f);
     var output: array<Octet, 2>;
     for (var first_key = split * span; first_key < end; first_key += 32u) {
         let products = multiply_keys(query, keys);

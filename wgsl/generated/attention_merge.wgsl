@@ -133,12 +133,12 @@ fn main(
     let span = keys_per_split(visible);
     var sums: array<vec2f, 4>;
     var outputs: array<vec4f, 4>;
-    var maximum = -1e+20f;
+    var maximum = -2.9e+38f;
     {
         let split = thread % 8u + 0u;
         let at = partial_index(group.z, head, min(split, 31u));
         let busy = split * span < visible;
-        sums[0] = select(vec2f(-1e+20f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
+        sums[0] = select(vec2f(-2.9e+38f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
         outputs[0] = select(vec4f(), partial_outputs[args.partial_outputs_offset + at * 32u + min(quad, 31u)], vec4<bool>(busy));
         maximum = max(maximum, sums[0].x);
     }
@@ -146,7 +146,7 @@ fn main(
         let split = thread % 8u + 8u;
         let at = partial_index(group.z, head, min(split, 31u));
         let busy = split * span < visible;
-        sums[1] = select(vec2f(-1e+20f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
+        sums[1] = select(vec2f(-2.9e+38f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
         outputs[1] = select(vec4f(), partial_outputs[args.partial_outputs_offset + at * 32u + min(quad, 31u)], vec4<bool>(busy));
         maximum = max(maximum, sums[1].x);
     }
@@ -154,7 +154,7 @@ fn main(
         let split = thread % 8u + 16u;
         let at = partial_index(group.z, head, min(split, 31u));
         let busy = split * span < visible;
-        sums[2] = select(vec2f(-1e+20f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
+        sums[2] = select(vec2f(-2.9e+38f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
         outputs[2] = select(vec4f(), partial_outputs[args.partial_outputs_offset + at * 32u + min(quad, 31u)], vec4<bool>(busy));
         maximum = max(maximum, sums[2].x);
     }
@@ -162,7 +162,7 @@ fn main(
         let split = thread % 8u + 24u;
         let at = partial_index(group.z, head, min(split, 31u));
         let busy = split * span < visible;
-        sums[3] = select(vec2f(-1e+20f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
+        sums[3] = select(vec2f(-2.9e+38f, 0.0f), partial_sums[args.partial_sums_offset + at], vec2<bool>(busy));
         outputs[3] = select(vec4f(), partial_outputs[args.partial_outputs_offset + at * 32u + min(quad, 31u)], vec4<bool>(busy));
         maximum = max(maximum, sums[3].x);
     }

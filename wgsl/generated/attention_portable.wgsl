@@ -398,7 +398,7 @@ fn main(
     visible.z = visible_keys(head.x, query.z, count);
     visible.w = visible_keys(head.x, query.w, count);
     prepare_decoding(thread);
-    var maxima = vec4f(-1e+20f);
+    var maxima = vec4f(-2.9e+38f);
     var totals = vec4f();
     var output: array<array<vec4f, 2>, 4>;
     let seen_by_any = most_visible(head.x, tile.first_query, tile.first_query + 64u - 1u, count);
