@@ -92,7 +92,7 @@ func printTuned(w io.Writer, r weft.TuneResult, done, total int) {
 
 func printTuneSummary(w io.Writer, report weft.TuneReport) {
 	if len(report.Results) == 0 {
-		fmt.Fprintf(w, "%v has no tiles to tune\n", report.Device)
+		fmt.Fprintf(w, "there is nothing to tune on %v\n", report.Device)
 		return
 	}
 	var changed, kept, skipped, rejected int

@@ -16,7 +16,7 @@ import (
 )
 
 func TestTuneWithNothingToDo(t *testing.T) {
-	assert.Contains(t, succeeds(t, "tune", "--backend", "cpu").stdout, "(cpu) has no tiles to tune")
+	assert.Regexp(t, `nothing to tune on .*\(cpu\)`, succeeds(t, "tune", "--backend", "cpu").stdout)
 	fails(t, `there is no operation "matmull"`, "tune", "matmull")
 	fails(t, "must not be negative", "tune", "--time", "-1s")
 	fails(t, "need --model", "tune", "--kv-bits", "8")

@@ -8,7 +8,7 @@ import (
 // Vendors returns more devices than All. They add no path, but other sizes of everything.
 //
 // Lanes, shapes and layouts are those in the source of Mesa's drivers. Workgroup memory is 64 KiB on AMD
-// and 48 on Intel there, and 32 in the vendors' own drivers for Windows. The cores are those of typical cards.
+// and 48 on Intel there, and as little as 32 in the vendors' own drivers. The cores are those of typical cards.
 func Vendors() []Described {
 	compatible := WebGPU() // the specification's compatibility mode
 	compatible.Limits.Invocations, compatible.Limits.WorkgroupSize = 128, [3]int{128, 128, 64}
