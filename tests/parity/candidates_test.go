@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/hal"
+	"github.com/weft/weft/hal/driver"
 	"github.com/weft/weft/internal/cases"
 	"github.com/weft/weft/internal/testdevice"
 	"github.com/weft/weft/internal/tuning"
@@ -34,7 +35,8 @@ var raggedProblems = []cases.Case{
 // Building them all takes many minutes, so each device tries its own few of each kernel's candidates.
 // WEFT_TEST_CANDIDATES says how many.
 func TestCandidateTiles(t *testing.T) {
-	count, err := strconv.Atoi(cmp.Or(os.Getenv("WEFT_TEST_CANDIDATES"), "1"))
+	asked := os.Getenv("WEFT_TEST_CANDIDATES")
+	count, err := strconv.Atoi(cmp.Or(asked, "1"))
 	require.NoError(t, err)
 	for _, backend := range testdevice.Backends() {
 		if backend == "cpu" || testing.Short() && backend != "vulkan" {
@@ -43,13 +45,20 @@ func TestCandidateTiles(t *testing.T) {
 		for _, c := range raggedProblems {
 			t.Run(backend+"/"+c.Name, func(t *testing.T) {
 				t.Parallel()
-				testdevice.SkipIfHurried(t, testdevice.Shared(t, backend))
+				shared := testdevice.Shared(t, backend)
+				testdevice.SkipIfHurried(t, shared)
+				// The Metal emulator has the other matrix kernels, but not matmul/direct.
+				if shared.Info().Kind == driver.Software && len(shared.Capabilities().Matrices) > 0 && c.Name != "matmul" && asked == "" {
+					t.Skip("lavapipe takes up to a minute to build a matrix kernel")
+				}
 				var selector tuning.Selector
 				device := testdevice.Restricted(t, backend, func(caps *hal.Capabilities) { caps.Tuning = &selector })
 				programs, err := cases.Programs(device, c.Problem)
 				require.NoError(t, err)
 				random := rand.New(rand.NewPCG(uint64(device.Capabilities().SubgroupSize), uint64(len(backend))))
-				for _, offer := range selector.Offers(programs) {
+				offers := selector.Offers(programs)
+				require.NotEmpty(t, offers, "%v have no candidates", programs)
+				for _, offer := range offers {
 					for _, i := range random.Perm(len(offer.Others))[:min(count, len(offer.Others))] {
 						selector.Select(offer.Site, offer.Others[i])
 						result, err := cases.Run(t.Context(), device, c.Problem)

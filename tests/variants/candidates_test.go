@@ -3,6 +3,7 @@ package variants
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,7 +83,11 @@ func (t *tour) visit(p tuning.Problem) {
 	}
 
 	t.selector.Reset()
-	for _, offer := range t.selector.Offers(record("the default")) {
+	offers := t.selector.Offers(record("the default"))
+	if strings.HasSuffix(t.Name(), "/h100") { // elsewhere a problem may run a kernel that has one size
+		assert.NotEmpty(t, offers, "%v has no candidates", p)
+	}
+	for _, offer := range offers {
 		for _, name := range offer.Others {
 			key := offer.Kernel + name
 			if p.Operation != "matmul" || !testing.Short() { // the quick tier takes a matmul's tiles in one format
