@@ -1,6 +1,7 @@
 package simd
 
 // Dot adds the dot product of x and row r to each sums[r]. The rows are as long as x, and follow each other.
+// An infinite weight may give NaN.
 func Dot(sums, x []float32, rows []byte, f Float) {
 	stride := len(x) * f.Size()
 	rows = first(rows, len(sums)*stride)
@@ -11,7 +12,10 @@ func Dot(sums, x []float32, rows []byte, f Float) {
 	}
 	active.dot[f](sums[:height], x[:width], rows, stride)
 	if width < len(x) {
-		portable.dot[f](sums[:height], x[width:], rows[width*f.Size():], stride)
+		// The last octet overlaps the one before it, where its inputs are zeros.
+		last := make([]float32, octet)
+		copy(last[octet-len(x[width:]):], x[width:])
+		active.dot[f](sums[:height], last, rows[stride-octet*f.Size():], stride)
 	}
 	if height < len(sums) {
 		portable.dot[f](sums[height:], x, rows[height*stride:], stride)

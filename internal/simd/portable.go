@@ -3,6 +3,7 @@ package simd
 import (
 	"encoding/binary"
 	"math"
+	"unsafe"
 
 	"github.com/weft/weft/internal/half"
 )
@@ -130,25 +131,25 @@ func (c Code) decodeGo(values []float32, codes []byte, scales, biases []float32,
 	}
 }
 
-// multiplyStripGo keeps two rows by four tokens in registers.
+// multiplyStripGo keeps the sums of four tokens in registers. The compiler would spill eight.
 func multiplyStripGo(sums, panel []float32, stride int, strip []float32) {
-	depth := len(strip) / StripTokens
-	for row := 0; row < len(sums)/StripTokens; row += 2 {
-		upper, lower := panel[row*stride:][:depth], panel[(row+1)*stride:][:depth]
-		for token := 0; token < StripTokens; token += 4 {
-			u, l := (*[4]float32)(sums[row*StripTokens+token:]), (*[4]float32)(sums[(row+1)*StripTokens+token:])
-			u0, u1, u2, u3, l0, l1, l2, l3 := u[0], u[1], u[2], u[3], l[0], l[1], l[2], l[3]
-			for k, a := range upper {
-				at := k*StripTokens + token
-				b, x := lower[k], strip[at:at+4:at+4]
-				u0, l0 = u0+a*x[0], l0+b*x[0]
-				u1, l1 = u1+a*x[1], l1+b*x[1]
-				u2, l2 = u2+a*x[2], l2+b*x[2]
-				u3, l3 = u3+a*x[3], l3+b*x[3]
+	inputs := byStrip(strip)
+	for row := range byStrip(sums) {
+		out, weights := &byStrip(sums)[row], panel[row*stride:][:len(inputs)]
+		for t := 0; t < StripTokens-3; t += 4 {
+			s0, s1, s2, s3 := out[t], out[t+1], out[t+2], out[t+3]
+			for k, weight := range weights {
+				x := &inputs[k]
+				s0, s1, s2, s3 = s0+weight*x[t], s1+weight*x[t+1], s2+weight*x[t+2], s3+weight*x[t+3]
 			}
-			*u, *l = [4]float32{u0, u1, u2, u3}, [4]float32{l0, l1, l2, l3}
+			out[t], out[t+1], out[t+2], out[t+3] = s0, s1, s2, s3
 		}
 	}
+}
+
+// byStrip gives values a type that spares the loops their checks of bounds.
+func byStrip(values []float32) [][StripTokens]float32 {
+	return unsafe.Slice((*[StripTokens]float32)(values), len(values)/StripTokens)
 }
 
 func addRowsGo(sums, factors, rows []float32, stride int) {
