@@ -47,7 +47,7 @@ func (p Product) load(x []float32, token int) {
 
 // scratch is memory that one goroutine borrows. What it hands out holds anything.
 type scratch struct {
-	inputs, sums, stored, panel, scales, biases, wideBiases buffer
+	inputs, sums, stored, panel, scales, biases buffer
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/weft/weft/internal/cast"
 	"github.com/weft/weft/internal/parallel"
+	"github.com/weft/weft/internal/reference"
+	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/quant"
 )
 
@@ -50,6 +52,18 @@ func multiply(y, x []float32, m quant.Matrix, width, rangeSize int) {
 	}.Run()
 }
 
+func exactProduct(t *testing.T, x []float32, m quant.Matrix, width int) []float64 {
+	decoded, err := m.Decode()
+	require.NoError(t, err)
+	y := make([]float64, len(x)/width*m.Rows)
+	for i := range y {
+		for k := range width {
+			y[i] += float64(x[i/m.Rows*width+k]) * float64(decoded[i%m.Rows*m.Cols+k])
+		}
+	}
+	return y
+}
+
 func TestProductsAgreeWithFloat64(t *testing.T) {
 	shapes := []struct{ tokens, rows, cols, width int }{
 		{1, 1, 128, 128},
@@ -64,17 +78,9 @@ func TestProductsAgreeWithFloat64(t *testing.T) {
 		for _, s := range shapes {
 			t.Run(fmt.Sprint(name, s), func(t *testing.T) {
 				m, x := randomMatrix(t, name, s.rows, s.cols), randomValues(s.tokens*s.width)
-				decoded, err := m.Decode()
-				require.NoError(t, err)
 				got, inOneRange := make([]float32, s.tokens*s.rows), make([]float32, s.tokens*s.rows)
 				multiply(got, x, m, s.width, 1)
-				for i, sum := range got {
-					var want float64
-					for k := range s.width {
-						want += float64(x[i/s.rows*s.width+k]) * float64(decoded[i%s.rows*s.cols+k])
-					}
-					require.InDelta(t, want, sum, 1e-5*math.Sqrt(float64(s.width)), "sum %d", i)
-				}
+				require.InDeltaSlice(t, exactProduct(t, x, m, s.width), got, 1e-5*math.Sqrt(float64(s.width)))
 				multiply(inOneRange, x, m, s.width, s.tokens*s.rows)
 				assert.Equal(t, got, inOneRange)
 			})
@@ -116,5 +122,30 @@ func BenchmarkProduct(b *testing.B) {
 				b.ReportMetric(float64(b.N*tokens*rows*cols)/float64(b.Elapsed()), "products/ns")
 			})
 		}
+	}
+}
+
+// Where the inputs have a mean, the sums over the codes and over the biases grow with the row, and nearly cancel.
+func TestLongRowsOfInputsWithAMean(t *testing.T) {
+	const rows, cols = 2*simd.DotRows + 1, 32 << 10
+	x := randomValues(cols)
+	for i := range x {
+		x[i] += 10
+	}
+	for _, name := range []string{"affine4_g32_f32", "affine8_g32_f32", "q4tp", "q8row"} {
+		m := randomMatrix(t, name, rows, cols)
+		if m.Format.ScaleFormat() != 0 {
+			// These are the scales and the biases of an encoder that starts from each group's least weight.
+			for i, scale := range cast.Slice[float32](m.Scales) {
+				scale = max(scale, -scale)
+				cast.Slice[float32](m.Scales)[i], cast.Slice[float32](m.Biases)[i] = scale, -scale*float32(int(1)<<m.Format.Bits()-1)/2
+			}
+			for i := range m.Data {
+				m.Data[i] = byte(random.Uint32())
+			}
+		}
+		got := make([]float32, rows)
+		multiply(got, x, m, cols, 1)
+		assert.Less(t, reference.RelativeError(got, exactProduct(t, x, m, cols)), 1e-5, name)
 	}
 }

@@ -83,9 +83,7 @@ func (b *batch) multiplyRows(s *scratch, first, count int) {
 	sums, panel := s.sums.zeros(b.strips*size), s.panel.take(height*panelStride)
 	clear(panel[count*panelStride:])
 	simd.Prefetch(w.from(first, 0)[:count*w.rowBytes])
-	scaling := w.scaling(s, first, count)
-	scales, biases := scaling.scales, s.wideBiases.take(len(scaling.scales))
-	simd.Widen(biases, scaling.biases, scaling.biasType)
+	scales, biases := w.scaling(s, first, count)
 	for col := 0; col < w.Cols; col += panelDepth {
 		for row := range count {
 			values, stored := panel[row*panelStride:][:min(panelDepth, w.Cols-col)], w.from(first+row, col)

@@ -1,7 +1,6 @@
 package hostmul
 
 import (
-	"github.com/weft/weft/internal/cast"
 	"github.com/weft/weft/internal/rungs"
 	"github.com/weft/weft/internal/simd"
 	"github.com/weft/weft/quant"
@@ -54,26 +53,21 @@ func (w *weights) scaleColumns(values []float32, col int) {
 // ladderZero is the code of quant.Q4TiledP that stands for 0.
 const ladderZero = 8
 
-// scaling is the scales and the biases of some rows' groups. Dot products take the biases as they are stored.
-type scaling struct {
-	scales   []float32
-	biases   []byte
-	biasType simd.Float
-}
-
-func (w *weights) scaling(s *scratch, first, count int) scaling {
-	scales, at := s.scales.take(count*w.groups), first*w.groups*w.float.Size()
-	if w.Format == quant.Q4TiledP {
-		biases := s.biases.take(len(scales))
+// scaling returns the scales and the biases of some rows' groups.
+func (w *weights) scaling(s *scratch, first, count int) (scales, biases []float32) {
+	scales, biases = s.scales.take(count*w.groups), s.biases.take(count*w.groups)
+	switch at := first * w.groups * w.float.Size(); {
+	case w.Format == quant.Q4TiledP:
 		w.climbLadders(scales, first)
 		simd.Scale(biases, scales, -ladderZero)
-		return scaling{scales, cast.Bytes(biases), simd.F32}
+	case w.code == simd.SignedBytes:
+		simd.Widen(scales, w.Scales[at:], w.float)
+		clear(biases)
+	default:
+		simd.Widen(scales, w.Scales[at:], w.float)
+		simd.Widen(biases, w.Biases[at:], w.float)
 	}
-	simd.Widen(scales, w.Scales[at:], w.float)
-	if w.code == simd.SignedBytes {
-		return scaling{scales, cast.Bytes(s.biases.zeros(len(scales))), simd.F32}
-	}
-	return scaling{scales, w.Biases[at:], w.float}
+	return scales, biases
 }
 
 // prefetchScaling readies the scales and the biases of some rows, which may be past the last.

@@ -31,6 +31,7 @@ func Narrow(halves []uint16, values []float32) {
 
 // Decode fills values with scale·code + bias. Each group of codes has a scale and a bias.
 func Decode(values []float32, codes []byte, c Code, scales, biases []float32, group int) {
-	groups := countGroups(len(values), group)
+	groups := len(values) / group
+	checkGroups(len(values), groups, group)
 	active.decode[c](values, first(codes, c.Size(len(values))), first(scales, groups), first(biases, groups), group)
 }

@@ -1,7 +1,6 @@
 package simd
 
 // Dot adds the dot product of x and row r to each sums[r]. The rows are as long as x, and follow each other.
-// An infinite weight may give NaN.
 func Dot(sums, x []float32, rows []byte, f Float) {
 	stride := len(x) * f.Size()
 	rows = first(rows, len(sums)*stride)
@@ -12,42 +11,53 @@ func Dot(sums, x []float32, rows []byte, f Float) {
 	}
 	active.dot[f](sums[:height], x[:width], rows, stride)
 	if width < len(x) {
-		// The last octet overlaps the one before it, where its inputs are zeros.
-		last := make([]float32, octet)
-		copy(last[octet-len(x[width:]):], x[width:])
-		active.dot[f](sums[:height], last, rows[stride-octet*f.Size():], stride)
+		portable.dot[f](sums[:height], x[width:], rows[width*f.Size():], stride)
 	}
 	if height < len(sums) {
 		portable.dot[f](sums[height:], x, rows[height*stride:], stride)
 	}
 }
 
-// DotCodes is Dot for rows of codes, of which each group is multiplied by a scale.
-// The scales are [rows, len(x)/group], and x has been through Arrange.
-func DotCodes(sums, x []float32, rows []byte, c Code, scales []float32, group int) {
-	groups, stride := countGroups(len(x), group), c.Size(len(x))
-	rows, scales = first(rows, len(sums)*stride), first(scales, len(sums)*groups)
+// DotCodes is Dot for rows of codes that stand for scale·code + bias.
+// x and shares come from Arrange. The scales and the biases are [rows, groups].
+//
+// The biases are added along the way. Summed apart, the two terms can grow with the row and then cancel.
+func DotCodes(sums, x, shares []float32, rows []byte, c Code, scales, biases []float32) {
+	groups, stride := len(shares), c.Size(len(x))
+	group := len(x) / groups
+	checkGroups(len(x), groups, group)
+	rows, scales, biases = first(rows, len(sums)*stride), first(scales, len(sums)*groups), first(biases, len(sums)*groups)
 	height := whole(len(sums), DotRows)
 	if height > 0 {
-		active.dotCodes[c](sums[:height], x, rows, stride, scales, group)
+		active.dotCodes[c](sums[:height], x, rows, stride, shares, scales, biases, group)
 	}
 	if height < len(sums) {
-		portable.dotCodes[c](sums[height:], x, rows[height*stride:], stride, scales[height*groups:], group)
+		portable.dotCodes[c](sums[height:], x, rows[height*stride:], stride, shares, scales[height*groups:], biases[height*groups:], group)
 	}
 }
 
-func countGroups(codes, group int) int {
-	if codes == 0 || group <= 0 || group%Block != 0 || codes%group != 0 {
+func checkGroups(codes, groups, group int) {
+	if groups <= 0 || group <= 0 || group%Block != 0 || codes != groups*group {
 		panic("simd: the codes are not whole groups of whole blocks")
 	}
-	return codes / group
 }
 
-// Arrange prepares whole blocks of inputs for DotCodes, in place.
+// shareLanes is how many shares make up the sum of a group's inputs: one for each lane of the widest vector.
+const shareLanes = 16
+
+// Arrange prepares inputs for DotCodes in place, and fills in a share of the sum of each group.
 //
 // A byte of Nibbles is low + 16·high. So low·a + high·b = byte·(b/16) + low·(a − b/16), which spares
 // extracting the high nibble. A block gets the factors of its 16 bytes, and then those of their low nibbles.
-func Arrange(x []float32, c Code) {
+func Arrange(x, shares []float32, c Code) {
+	group := len(x) / len(shares)
+	for i := range shares {
+		var s0, s1, s2, s3 float32
+		for left := x[i*group:][:group]; len(left) >= octet; left = left[octet:] {
+			s0, s1, s2, s3 = s0+left[0]+left[4], s1+left[1]+left[5], s2+left[2]+left[6], s3+left[3]+left[7]
+		}
+		shares[i] = ((s0 + s1) + (s2 + s3)) / shareLanes
+	}
 	if c != Nibbles {
 		return
 	}

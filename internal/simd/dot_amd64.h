@@ -2,34 +2,31 @@
 //
 //	SUM0 to SUM3    registers 0 to 3, the rows' sums lane by lane
 //	PART0 to PART3  registers 4 to 7, those of one group
-//	ADD_SCALED      which adds a PART times the scale at an address to a SUM
+//	ADD_BIASES      which adds the group's biases to the sums, or has already
+//	ADD_SCALED      which adds a register times the value at an address to a SUM
 //	NARROW_SUMS     which leaves the sums in Y0 to Y3
 
 #define SUMS       DI
-#define ROWS_LEFT  R8
 #define INPUT      SI
 #define ROW0       R9
 #define ROW1       R10
 #define ROW2       R11
 #define ROW3       R12
 #define AT         BX  // the byte of each row
-#define END        R15 // where AT ends
 #define AHEAD      DX  // later rows, which are prefetched in the order of memory
-#define SCALES     R13
+#define END        R15 // of AT, in DOT
+#define INDEX      R15 // of the group, in DOT_CODES
+#define GROUP_LEFT CX  // free between groups
 #define GROUPS     R14 // in a row
-#define GROUP_LEFT CX
+#define SCALES     R13
+#define BIASES     R8
 
 #define PREFETCH_BYTES 2048
 
-// A spread is the bytes of inputs for each byte of weights.
-#define ARGUMENTS(spread) \
-	MOVQ   sums_base+0(FP), SUMS; \
-	MOVQ   sums_len+8(FP), ROWS_LEFT; \
-	MOVQ   x_base+24(FP), INPUT; \
-	MOVQ   x_len+32(FP), AX; \
-	IMUL3Q $(32/spread), AX, END; \
-	SHRQ   $3, END; \
-	MOVQ   rows_base+48(FP), AHEAD
+#define ARGUMENTS \
+	MOVQ sums_base+0(FP), SUMS; \
+	MOVQ x_base+24(FP), INPUT; \
+	MOVQ rows_base+48(FP), AHEAD
 
 #define BEGIN_ROWS \
 	CLEAR4(Y0, Y1, Y2, Y3); \
@@ -42,7 +39,7 @@
 	XORL AT, AT
 
 // STEP has INPUTS(address) load the next count inputs, and ADD(address, sum) take so many weights of each row.
-// A prefetch cannot fault.
+// spread is the bytes of inputs for each byte of weights. A prefetch cannot fault.
 #define STEP(INPUTS, count, ADD, spread, a, b, c, d) \
 	PREFETCHT0 PREFETCH_BYTES(AHEAD)(AT*4); \
 	INPUTS((INPUT)(AT*spread)); \
@@ -52,7 +49,7 @@
 	ADD((ROW3)(AT*1), d); \
 	ADDQ $(4*count/spread), AT
 
-// END_ROWS adds up the lanes of each row, and the four results to the sums.
+// END_ROWS adds up the lanes of each row, and the four results to the sums, which it counts off.
 #define END_ROWS \
 	NARROW_SUMS; \
 	VHADDPS      Y1, Y0, Y0; \
@@ -62,10 +59,13 @@
 	VADDPS       X1, X0, X0; \
 	VADDPS       (SUMS), X0, X0; \
 	VMOVUPS      X0, (SUMS); \
-	ADDQ         $16, SUMS
+	ADDQ         $16, SUMS; \
+	SUBQ         $4, sums_len+8(FP)
 
 #define DOT(INPUTS, count, ADD, spread) \
-	ARGUMENTS(spread); \
+	ARGUMENTS; \
+	IMUL3Q $(32/spread), x_len+32(FP), END; \
+	SHRQ   $3, END; \
 rows: \
 	BEGIN_ROWS; \
 step: \
@@ -73,37 +73,43 @@ step: \
 	CMPQ AT, END; \
 	JB   step; \
 	END_ROWS; \
-	SUBQ $4, ROWS_LEFT; \
 	JNZ  rows; \
 	RETURN
 
+// ADD_GROUP has ADD take four registers, each with its row's scale or bias.
+#define ADD_GROUP(ADD, factors, a, b, c, d) \
+	LEAQ (factors)(GROUPS*8), AX; \
+	ADD((factors), a, SUM0); \
+	ADD((factors)(GROUPS*4), b, SUM1); \
+	ADD((AX), c, SUM2); \
+	ADD((AX)(GROUPS*4), d, SUM3)
+
 // DOT_CODES sums each group apart, and so multiplies by a scale once.
 #define DOT_CODES(INPUTS, count, ADD, spread) \
-	MOVQ x_len+32(FP), AX; \
-	XORL DX, DX; \
-	DIVQ group+104(FP); \
-	MOVQ AX, GROUPS; \
-	MOVQ scales_base+80(FP), SCALES; \
-	ARGUMENTS(spread); \
+	ARGUMENTS; \
+	MOVQ shares_len+88(FP), GROUPS; \
+	MOVQ scales_base+104(FP), SCALES; \
+	MOVQ biases_base+128(FP), BIASES; \
 rows: \
 	BEGIN_ROWS; \
+	XORL INDEX, INDEX; \
 group: \
 	CLEAR4(Y4, Y5, Y6, Y7); \
-	MOVQ group+104(FP), GROUP_LEFT; \
+	MOVQ group+152(FP), GROUP_LEFT; \
 step: \
 	STEP(INPUTS, count, ADD, spread, PART0, PART1, PART2, PART3); \
 	SUBQ $count, GROUP_LEFT; \
 	JNZ  step; \
-	LEAQ (SCALES)(GROUPS*8), AX; \
-	ADD_SCALED((SCALES), PART0, SUM0); \
-	ADD_SCALED((SCALES)(GROUPS*4), PART1, SUM1); \
-	ADD_SCALED((AX), PART2, SUM2); \
-	ADD_SCALED((AX)(GROUPS*4), PART3, SUM3); \
+	ADD_BIASES; \
+	ADD_GROUP(ADD_SCALED, SCALES, PART0, PART1, PART2, PART3); \
 	ADDQ $4, SCALES; \
-	CMPQ AT, END; \
+	ADDQ $4, BIASES; \
+	INCQ INDEX; \
+	CMPQ INDEX, GROUPS; \
 	JB   group; \
-	LEAQ 4(AX)(GROUPS*4), SCALES; \
+	IMUL3Q $12, GROUPS, AX; \
+	ADDQ AX, SCALES; \
+	ADDQ AX, BIASES; \
 	END_ROWS; \
-	SUBQ $4, ROWS_LEFT; \
 	JNZ  rows; \
 	RETURN

@@ -17,7 +17,9 @@
 #define GROUP_LEFT R11
 #define GROUP      R12
 #define SCALES     R13
-#define SCALE_ROW  R14 // the bytes of a row's scales
+#define BIASES     R14
+#define SHARES     R15
+#define SCALE_ROW  R19 // the bytes of a row's scales, or of its biases
 
 #define ARGUMENTS \
 	MOVD sums_base+0(FP), SUMS; \
@@ -83,23 +85,39 @@ step: \
 	BNE  rows; \
 	RET
 
-// ADD_SCALED takes the scale at R0, and moves R0 a row down.
-#define ADD_SCALED(groupSum, sum) \
+// ADD_SCALED takes the factor at R0, and moves R0 a row down.
+#define ADD_SCALED(part, sum) \
 	VLD1R (R0), [V16.S4]; \
 	ADD   SCALE_ROW, R0; \
-	VFMLA V16.S4, groupSum.S4, sum.S4
+	VFMLA V16.S4, part.S4, sum.S4
+
+// ADD_GROUP adds four registers to the sums, each times its row's scale or bias.
+#define ADD_GROUP(factors, a, b, c, d) \
+	MOVD factors, R0; \
+	ADD_SCALED(a, V0); \
+	ADD_SCALED(b, V1); \
+	ADD_SCALED(c, V2); \
+	ADD_SCALED(d, V3); \
+	ADD  $4, factors
+
+// LOAD_SHARES gives each lane of V17 four shares of the sum of a group's inputs.
+#define LOAD_SHARES \
+	VLD1R.P 4(SHARES), [V17.S4]; \
+	FADD(17, 17, 17); \
+	FADD(17, 17, 17)
 
 // DOT_CODES sums each group apart, and so multiplies by a scale once.
 #define DOT_CODES(INPUTS, count, ADD_ROW) \
 	ARGUMENTS; \
-	MOVD scales_base+80(FP), SCALES; \
-	MOVD group+104(FP), GROUP; \
-	MOVD x_len+32(FP), R0; \
-	UDIV GROUP, R0, SCALE_ROW; \
+	MOVD shares_len+88(FP), SCALE_ROW; \
 	LSL  $2, SCALE_ROW; \
+	MOVD scales_base+104(FP), SCALES; \
+	MOVD biases_base+128(FP), BIASES; \
+	MOVD group+152(FP), GROUP; \
 rows: \
 	BEGIN_ROWS; \
 	CLEAR4(V0, V1, V2, V3); \
+	MOVD shares_base+80(FP), SHARES; \
 group: \
 	CLEAR_PARTIAL_SUMS; \
 	MOVD GROUP, GROUP_LEFT; \
@@ -109,16 +127,14 @@ step: \
 	SUBS $count, GROUP_LEFT; \
 	BNE  step; \
 	JOIN_PARTIAL_SUMS; \
-	MOVD SCALES, R0; \
-	ADD_SCALED(V4, V0); \
-	ADD_SCALED(V5, V1); \
-	ADD_SCALED(V6, V2); \
-	ADD_SCALED(V7, V3); \
-	ADD  $4, SCALES; \
+	LOAD_SHARES; \
+	ADD_GROUP(BIASES, V17, V17, V17, V17); \
+	ADD_GROUP(SCALES, V4, V5, V6, V7); \
 	SUBS GROUP, LEFT; \
 	BNE  group; \
-	ADD  SCALE_ROW, SCALES; \
-	ADD  SCALE_ROW<<1, SCALES; \
+	ADD  SCALE_ROW<<1, SCALE_ROW, R0; \
+	ADD  R0, SCALES; \
+	ADD  R0, BIASES; \
 	END_ROWS(0, 1, 2, 3); \
 	SUBS $4, ROWS_LEFT; \
 	BNE  rows; \
@@ -166,12 +182,12 @@ TEXT ·dotF16NEON(SB), NOSPLIT, $0-80
 TEXT ·dotBF16NEON(SB), NOSPLIT, $0-80
 	DOT(ADD_BF16)
 
-TEXT ·dotBytesNEON(SB), NOSPLIT, $0-112
+TEXT ·dotBytesNEON(SB), NOSPLIT, $0-160
 	DOT_CODES(OCTET_INPUTS, 8, ADD_BYTES)
 
-TEXT ·dotSignedNEON(SB), NOSPLIT, $0-112
+TEXT ·dotSignedNEON(SB), NOSPLIT, $0-160
 	DOT_CODES(OCTET_INPUTS, 8, ADD_SIGNED)
 
-TEXT ·dotNibblesNEON(SB), NOSPLIT, $0-112
+TEXT ·dotNibblesNEON(SB), NOSPLIT, $0-160
 	SPLAT(0xf, V31)
 	DOT_CODES(BLOCK_INPUTS, 32, ADD_NIBBLES)

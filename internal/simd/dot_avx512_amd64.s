@@ -13,6 +13,22 @@
 
 #define ADD_SCALED(scale, part, sum) VFMADD231PS.BCST scale, part, sum
 
+#define ADD_MASKED(biases, groupSums, sum) VFMADD231PS biases, groupSums, K1, sum
+
+// ADD_BIASES takes 16 groups at a time, one to a lane, and Z14 turns a share into the whole sum.
+// Z13 numbers the lanes. Those past the row's end are masked, and their memory is not read.
+#define ADD_BIASES \
+	TESTQ    $15, INDEX; \
+	JNZ      added; \
+	MOVQ     GROUPS, CX; \
+	SUBQ     INDEX, CX; \
+	VPBROADCASTD CX, Z9; \
+	VPCMPGTD Z13, Z9, K1; \
+	MOVQ     shares_base+80(FP), AX; \
+	VMULPS.Z (AX)(INDEX*4), Z14, K1, Z9; \
+	ADD_GROUP(ADD_MASKED, BIASES, Z9, Z9, Z9, Z9); \
+added:
+
 #define ADD_UPPER_HALF(z, y) \
 	VEXTRACTF64X4 $1, z, Y8; \
 	VADDPS        Y8, y, y
@@ -40,7 +56,8 @@ DATA  counting<>+0(SB)/8, $0x0706050403020100
 DATA  counting<>+8(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL counting<>(SB), RODATA|NOPTR, $16
 
-TEXT ·dotNibblesAVX512(SB), NOSPLIT, $0-112
-	VPMOVZXBD counting<>(SB), Z15
-	VCVTDQ2PS Z15, Z15
+TEXT ·dotNibblesAVX512(SB), NOSPLIT, $0-160
+	VPMOVZXBD counting<>(SB), Z13
+	VCVTDQ2PS Z13, Z15
+	SPLAT(0x41800000, X14, Z14) // 16
 	DOT_CODES(BLOCK_INPUTS, 32, ADD_NIBBLES, 8)

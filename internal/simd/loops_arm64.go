@@ -21,9 +21,9 @@ var neon = loops{
 func dotF32NEON(sums, x []float32, rows []byte, stride int)
 func dotF16NEON(sums, x []float32, rows []byte, stride int)
 func dotBF16NEON(sums, x []float32, rows []byte, stride int)
-func dotNibblesNEON(sums, x []float32, rows []byte, stride int, scales []float32, group int)
-func dotBytesNEON(sums, x []float32, rows []byte, stride int, scales []float32, group int)
-func dotSignedNEON(sums, x []float32, rows []byte, stride int, scales []float32, group int)
+func dotNibblesNEON(sums, x []float32, rows []byte, stride int, shares, scales, biases []float32, group int)
+func dotBytesNEON(sums, x []float32, rows []byte, stride int, shares, scales, biases []float32, group int)
+func dotSignedNEON(sums, x []float32, rows []byte, stride int, shares, scales, biases []float32, group int)
 
 func widenF32NEON(values []float32, stored []byte)
 func widenF16NEON(values []float32, stored []byte)

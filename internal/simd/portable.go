@@ -81,15 +81,14 @@ var byteValues = func() (values [codeCount][256]float32) {
 	return values
 }()
 
-func (c Code) dotGo(sums, x []float32, rows []byte, stride int, scales []float32, group int) {
-	groups := len(x) / group
+func (c Code) dotGo(sums, x []float32, rows []byte, stride int, shares, scales, biases []float32, group int) {
 	for row := range sums {
-		for index, scale := range scales[row*groups:][:groups] {
+		for index, share := range shares {
 			var sum float32
 			for at := index * group; at < (index+1)*group; at += Block {
 				sum += c.dotBlock((*[Block]float32)(x[at:]), rows[row*stride+c.Size(at):])
 			}
-			sums[row] += scale * sum
+			sums[row] += scales[row*len(shares)+index]*sum + biases[row*len(shares)+index]*shareLanes*share
 		}
 	}
 }

@@ -71,7 +71,7 @@ type loops struct {
 // The loops that have a form for each Float or Code. A stride of rows counts bytes.
 type (
 	dotLoop      func(sums, x []float32, rows []byte, stride int)
-	dotCodesLoop func(sums, x []float32, rows []byte, stride int, scales []float32, group int)
+	dotCodesLoop func(sums, x []float32, rows []byte, stride int, shares, scales, biases []float32, group int)
 	widenLoop    func(values []float32, stored []byte)
 	decodeLoop   func(values []float32, codes []byte, scales, biases []float32, group int)
 )

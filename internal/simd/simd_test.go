@@ -18,7 +18,7 @@ import (
 var (
 	lengths = []int{0, 1, 7, 8, 9, 31, 64, 72, 139}
 	heights = []int{0, 1, 4, 7, 13}
-	rowsOf  = []struct{ groups, group int }{{1, 32}, {3, 32}, {2, 64}, {3, 128}, {1, 160}}
+	rowsOf  = []struct{ groups, group int }{{1, 32}, {3, 32}, {2, 64}, {3, 128}, {1, 160}, {16, 32}, {35, 32}}
 )
 
 var inf, nan = float32(math.Inf(1)), float32(math.NaN())
@@ -61,15 +61,17 @@ func TestDotCodes(t *testing.T) {
 			for _, row := range rowsOf {
 				width := row.groups * row.group
 				x, inputs := r.floats(width)
-				Arrange(x, c)
+				shares, _ := r.floats(row.groups)
+				Arrange(x, shares, c)
 				for _, height := range heights {
 					rows, codes := r.codes(height*width, c)
 					scales, factors := r.floats(height * row.groups)
+					biases, offsets := r.floats(height * row.groups)
 					sums, want := r.floats(height)
 					for i, code := range codes {
-						want[i/width] += factors[i/row.group] * code * inputs[i%width]
+						want[i/width] += (factors[i/row.group]*code + offsets[i/row.group]) * inputs[i%width]
 					}
-					DotCodes(sums, x, rows, c, scales, row.group)
+					DotCodes(sums, x, shares, rows, c, scales, biases)
 					r.near(sums, want, 2e-5*slices.Max(append(codes, 0)), c, height, row)
 				}
 			}
@@ -224,9 +226,10 @@ func TestShortSlicesPanic(t *testing.T) {
 	b := func(length int) []byte { return make([]byte, length, 1024) }
 	for name, call := range map[string]func(){
 		"Dot":             func() { Dot(f(4), f(8), b(63), F16) },
-		"DotCodes rows":   func() { DotCodes(f(4), f(32), b(63), Nibbles, f(4), 32) },
-		"DotCodes scales": func() { DotCodes(f(4), f(32), b(64), Nibbles, f(3), 32) },
-		"DotCodes group":  func() { DotCodes(f(4), f(48), b(96), Nibbles, f(8), 32) },
+		"DotCodes rows":   func() { DotCodes(f(4), f(32), f(1), b(63), Nibbles, f(4), f(4)) },
+		"DotCodes scales": func() { DotCodes(f(4), f(32), f(1), b(64), Nibbles, f(3), f(4)) },
+		"DotCodes biases": func() { DotCodes(f(4), f(32), f(1), b(64), Nibbles, f(4), f(3)) },
+		"DotCodes group":  func() { DotCodes(f(4), f(48), f(1), b(96), Nibbles, f(4), f(4)) },
 		"Widen":           func() { Widen(f(8), b(15), BF16) },
 		"Narrow":          func() { Narrow(make([]uint16, 7, 8), f(8)) },
 		"Decode codes":    func() { Decode(f(32), b(31), Bytes, f(1), f(1), 32) },
