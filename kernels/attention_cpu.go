@@ -19,7 +19,7 @@ const (
 )
 
 // onHost works on tiles of the queries that share a key head: all of one token's heads, then the next token's.
-func (a attention) onHost(host hal.Host) {
+func (a *attention) onHost(host hal.Host) {
 	keyHeads, sharing := a.k.Dim(2), a.queries()*a.headsPerKey()
 	height := min(hostQueries, ceilDiv(a.sequences()*keyHeads*sharing, runtime.GOMAXPROCS(0)))
 	tiles := ceilDiv(sharing, height)
@@ -34,7 +34,7 @@ func (a attention) onHost(host hal.Host) {
 }
 
 type attentionWorker struct {
-	attention
+	*attention
 	*attentionBuffers
 	host hal.Host
 }
@@ -80,9 +80,9 @@ func (w *attentionWorker) loader(prefix, own, norms hal.Tensor, sequence, head i
 	prefixStart, prefixStride := headStart(prefix, min(sequence, prefix.Dim(0)-1), 0, head), prefix.Stride(1)
 	ownStart, ownStride := headStart(own, sequence, 0, head), own.Stride(1)
 	return func(row []float32, key int) {
-		rows, at, stride := &prefixRows, prefixStart+key*prefixStride, prefixStride
+		rows, at, stride := prefixRows, prefixStart+key*prefixStride, prefixStride
 		if key >= prefixKeys {
-			rows, at, stride = &ownRows, ownStart+(key-prefixKeys)*ownStride, ownStride
+			rows, at, stride = ownRows, ownStart+(key-prefixKeys)*ownStride, ownStride
 		}
 		// The other heads lie between two keys, so the processor does not foresee the next.
 		const ahead = 8

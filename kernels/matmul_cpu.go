@@ -5,7 +5,7 @@ import (
 	"github.com/weft/weft/internal/hostmul"
 )
 
-func (p product) onHost(host hal.Host) {
+func (p *product) onHost(host hal.Host) {
 	x, y, bias := floatsOf(host, p.x), floatsOf(host, p.y), float32sOf(host, p.bias)
 	xStride, yStride := p.x.Stride(0), p.y.Stride(0)
 	hostmul.Product{

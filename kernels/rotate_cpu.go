@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/hal"
 )
 
-func (r rotation) onHost(host hal.Host) {
+func (r *rotation) onHost(host hal.Host) {
 	x, store, positions := floatsOf(host, r.x), r.storer(host), uint32sOf(host, r.position)
 	bias, weight, table := float32sOf(host, r.bias), float32sOf(host, r.norm.Weight), float32sOf(host, r.table)
 	tokens, heads := r.x.Dim(1), r.x.Dim(2)
@@ -37,7 +37,7 @@ func (r rotation) onHost(host hal.Host) {
 }
 
 // storer returns what puts a head in out. It may spoil the head.
-func (r rotation) storer(host hal.Host) func(u []float32, sequence, token, head int) {
+func (r *rotation) storer(host hal.Host) func(u []float32, sequence, token, head int) {
 	if !r.outNorms.IsZero() {
 		return turboHeadsOf(host, TurboCache{Codes: r.out, Norms: r.outNorms}, r.width).encode
 	}
@@ -50,7 +50,7 @@ func (r rotation) storer(host hal.Host) func(u []float32, sequence, token, head 
 	}
 }
 
-func (r rotation) turn(u, table []float32, place int) {
+func (r *rotation) turn(u, table []float32, place int) {
 	pairs := r.table.Dim(1)
 	if pairs > 0 && place >= r.table.Dim(0) {
 		fill(u, nan())

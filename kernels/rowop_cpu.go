@@ -2,7 +2,7 @@ package kernels
 
 import "github.com/weft/weft/hal"
 
-func (r rowOp) onHost(host hal.Host) {
+func (r *rowOp) onHost(host hal.Host) {
 	x, y, out := float32sOf(host, r.x), float32sOf(host, r.y), floatsOf(host, r.out)
 	bias, layerScale, weight := float32sOf(host, r.Bias), float32sOf(host, r.LayerScale), float32sOf(host, r.Norm.Weight)
 	gate, scale, shift := r.entriesOf(host, r.Gate), r.entriesOf(host, r.Scale), r.entriesOf(host, r.Shift)
@@ -30,7 +30,7 @@ func (r rowOp) onHost(host hal.Host) {
 }
 
 // entriesOf returns what gives each row of x its entry of a table, which is nil without the table.
-func (r rowOp) entriesOf(host hal.Host, table hal.Tensor) func(row int) []float32 {
+func (r *rowOp) entriesOf(host hal.Host, table hal.Tensor) func(row int) []float32 {
 	entries, indices := float32sOf(host, table), uint32sOf(host, r.Index)
 	return func(row int) []float32 {
 		if indices == nil || table.Rank() < 2 {

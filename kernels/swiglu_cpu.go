@@ -9,7 +9,7 @@ import (
 // hostActivations is how much of a row is one unit of work, so that a single token has several.
 const hostActivations = 1024
 
-func (a activation) onHost(host hal.Host) {
+func (a *activation) onHost(host hal.Host) {
 	out, gate, up := floatsOf(host, a.out), floatsOf(host, a.gate), floatsOf(host, a.up)
 	gateBias, upBias := float32sOf(host, a.GateBias), float32sOf(host, a.UpBias)
 	width := a.out.Dim(1)
@@ -32,7 +32,7 @@ func (a activation) onHost(host hal.Host) {
 }
 
 // activate replaces up with the result, and may spoil the gates.
-func (a activation) activate(gates, up []float32) {
+func (a *activation) activate(gates, up []float32) {
 	if !a.situ {
 		gateRow(gates, gates)
 		scaleRow(up, gates, a.Scale, up)

@@ -29,6 +29,7 @@ func (p Product) inDots(w *weights, firstToken, tokens int) {
 		s := borrow()
 		defer s.giveBack()
 		end := min(to*simd.DotRows, w.Rows)
+		w.prefetchScaling(from*simd.DotRows, runRows)
 		for first := from * simd.DotRows; first < end; first += runRows {
 			count := min(runRows, end-first)
 			scales, biases := w.scaling(s, first, count)
