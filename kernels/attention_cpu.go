@@ -104,7 +104,7 @@ func (w *attentionWorker) attendTile(sequence, keyHead, first, count int) {
 	}
 
 	w.eachBlock(tile, keys, w.loader(w.PrefixK, w.k, w.kNorms, sequence, keyHead), func(vector, scores []float32) {
-		// The few scores too many are never read.
+		// Rounding up keeps to the fast loop. The extra scores are never read.
 		simd.Dot(scores[:roundUp(len(scores), simd.DotRows)], vector, cast.Bytes(w.block), simd.F32)
 	})
 	for i := range tile {

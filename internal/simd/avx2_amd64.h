@@ -28,7 +28,7 @@
 	VXORPS c, c, c; \
 	VXORPS d, d, d
 
-// RETURN spares the SSE code that Go emits a penalty.
+// RETURN clears the upper halves, which would slow the SSE code that Go emits.
 #define RETURN \
 	VZEROUPPER; \
 	RET

@@ -107,7 +107,7 @@ step: \
 	INCQ INDEX; \
 	CMPQ INDEX, GROUPS; \
 	JB   group; \
-	IMUL3Q $12, GROUPS, AX; \
+	IMUL3Q $(3*4), GROUPS, AX; \
 	ADDQ AX, SCALES; \
 	ADDQ AX, BIASES; \
 	END_ROWS; \

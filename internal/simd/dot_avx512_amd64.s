@@ -18,14 +18,14 @@
 // ADD_BIASES takes 16 groups at a time, one to a lane, and Z14 turns a share into the whole sum.
 // Z13 numbers the lanes. Those past the row's end are masked, and their memory is not read.
 #define ADD_BIASES \
-	TESTQ    $15, INDEX; \
-	JNZ      added; \
-	MOVQ     GROUPS, CX; \
-	SUBQ     INDEX, CX; \
+	TESTQ        $15, INDEX; \
+	JNZ          added; \
+	MOVQ         GROUPS, CX; \
+	SUBQ         INDEX, CX; \
 	VPBROADCASTD CX, Z9; \
-	VPCMPGTD Z13, Z9, K1; \
-	MOVQ     shares_base+80(FP), AX; \
-	VMULPS.Z (AX)(INDEX*4), Z14, K1, Z9; \
+	VPCMPGTD     Z13, Z9, K1; \
+	MOVQ         shares_base+80(FP), AX; \
+	VMULPS.Z     (AX)(INDEX*4), Z14, K1, Z9; \
 	ADD_GROUP(ADD_MASKED, BIASES, Z9, Z9, Z9, Z9); \
 added:
 
@@ -59,5 +59,5 @@ GLOBL counting<>(SB), RODATA|NOPTR, $16
 TEXT ·dotNibblesAVX512(SB), NOSPLIT, $0-160
 	VPMOVZXBD counting<>(SB), Z13
 	VCVTDQ2PS Z13, Z15
-	SPLAT(0x41800000, X14, Z14) // 16
+	SPLAT(0x41800000, X14, Z14) // shareLanes, as f32
 	DOT_CODES(BLOCK_INPUTS, 32, ADD_NIBBLES, 8)

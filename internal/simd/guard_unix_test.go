@@ -4,8 +4,11 @@ package simd
 
 import (
 	"os"
+	"runtime/debug"
 	"testing"
+	"unsafe"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 )
@@ -23,4 +26,16 @@ func guarded(t *testing.T, size int, atStart bool) []byte {
 		return memory[:size]
 	}
 	return memory[usable-size:]
+}
+
+// The weights may be a mapped file that has been cut short.
+func TestAFaultInALoopCanBeRecovered(t *testing.T) {
+	onEveryLoop(t, func(r *rig) {
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		const size = DotRows * Block / 2
+		rows := unsafe.Slice(&guarded(r.T, size-1, false)[0], size)
+		x, _ := r.floats(Block)
+		assert.Panics(r, func() { DotCodes(make([]float32, DotRows), x, x[:1], rows, Nibbles, x, x) })
+		assert.Panics(r, func() { Decode(make([]float32, 2*size), rows, Nibbles, x, x, Block) })
+	})
 }

@@ -1,4 +1,4 @@
-// Package simd holds the inner loops of the CPU backend, in AVX2, in NEON, a few in AVX-512, and in plain Go.
+// Package simd holds the inner loops of the CPU backend, in AVX2, in NEON and in plain Go. Two also have a form in AVX-512.
 //
 // The exported functions cut every slice to the length that a loop will touch, so a slice that is too short
 // panics before any assembly runs. They give the assembly whole vectors, and the rest to plain Go.
