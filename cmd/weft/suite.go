@@ -31,10 +31,10 @@ func (s suite) nameWidth() int {
 	return width
 }
 
-// pick returns the trials that the words name, in the suite's order. A word
-// that is no trial's whole name is a prefix.
-func (s suite) pick(words []string) (suite, error) {
-	names, wanted := s.names(), map[string]bool{}
+// pick returns the trials that the words name, once each and in the words' order.
+// A word that is no trial's whole name is a prefix.
+func (s suite) pick(words []string) (picked suite, err error) {
+	names := s.names()
 	for _, word := range words {
 		matches := []string{word}
 		if !slices.Contains(names, word) {
@@ -44,10 +44,12 @@ func (s suite) pick(words []string) (suite, error) {
 			return nil, fmt.Errorf("no case's name starts with %q; the cases are %s", word, strings.Join(names, ", "))
 		}
 		for _, name := range matches {
-			wanted[name] = true
+			if !slices.Contains(picked.names(), name) {
+				picked = append(picked, s[slices.Index(names, name)])
+			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s), func(t cases.Trial) bool { return !wanted[t.Name] }), nil
+	return picked, nil
 }
 
 // outcome is how a trial fared.

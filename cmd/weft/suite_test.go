@@ -87,12 +87,12 @@ decode      4000.0      1000.0   25 %  memory   2.0e-04      250.0
 	assert.Regexp(t, `ceilings: unknown\n\n.*\nscan +4000.0 +2.0e-04\n`, table(cases.Ceilings{}))
 }
 
-func TestPickTakesAWholeNameBeforeAPrefix(t *testing.T) {
+func TestPickKeepsTheOrderAndTakesAWholeNameBeforeAPrefix(t *testing.T) {
 	all := suite{{Name: "m1"}, {Name: "m128"}, {Name: "norm"}}
 	for words, want := range map[string][]string{
 		"m1":        {"m1"},
 		"m":         {"m1", "m128"},
-		"norm m m1": {"m1", "m128", "norm"},
+		"norm m m1": {"norm", "m1", "m128"},
 	} {
 		picked, err := all.pick(strings.Fields(words))
 		require.NoError(t, err)
