@@ -173,6 +173,11 @@ step_neon_table() {
 	WEFT_TEST_BACKENDS=cpu go_test_arm64 -short -run TestTable ./tests/parity
 }
 
+step_peers() {
+	heading "The comparison with peers, when a process fails"
+	python3 -B tools/peers/test_failures.py
+}
+
 step_race() {
 	heading "The HAL, chains and conversations under the race detector"
 	use_lavapipe /usr
@@ -246,7 +251,7 @@ elif [[ ${CI:-} == true ]]; then
 	# The step validation is subgroups8 with the layer.
 	run_steps generate debian subgroups4 subgroups16 validation
 	run_steps metal metal_descending metal_layout metal_paravirtual metal_fast_math metal_arm64
-	run_steps cpu_loops neon neon_table race cross windows
+	run_steps cpu_loops neon neon_table peers race cross windows
 	heading "The full tier passed."
 else
 	quick_tier

@@ -41,6 +41,6 @@ g++ -std=c++17 -O2 -s -Wall -Wextra -isystem "$llama/source/include" -isystem "$
 heading "Building weft"
 CGO_ENABLED=1 go build -ldflags='-s -w' -o "$kit/weft" ./cmd/weft
 
-cp tools/peers/{run,cases,schedule,peer,results,pytorch_peer}.py "$kit"
+cp tools/peers/{run,cases,child,schedule,peer,results,pytorch_peer,weft_bench}.py "$kit"
 tar -czf "$archive" -C "$stage" peers
 du -h "$archive"

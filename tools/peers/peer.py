@@ -7,40 +7,21 @@ job up and checks its output when it first hears of it. Any line that it prints
 may be `error: WHY` instead.
 """
 
-import os
 import statistics
-import subprocess
-import threading
 import time
-from collections.abc import Mapping, Sequence
+
+from child import Child, ChildError
 
 BATCH_SECONDS = 0.025
 MOST_ROUNDS = 256
 SAMPLES = 7
 FEWEST_SAMPLES, ENOUGH_SECONDS = 3, 1.0
-PATIENCE_SECONDS = 180
 
 
-class PeerError(Exception):
-    """A peer has refused a job, or has died."""
-
-
-class Peer:
+class Peer(Child):
     """A process that uses the GPU only while it answers."""
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
-        self.process = subprocess.Popen(
-            command,
-            env={**os.environ, **environment},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-        )
-        self.description = ""
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
+    description = ""
 
     def prepare(self, job: str) -> None:
         self.description = self.description or self.listen()
@@ -65,31 +46,17 @@ class Peer:
         return statistics.median(samples)
 
     def batch(self, job: str, rounds: int) -> tuple[float, int]:
-        assert self.process.stdin is not None
-        try:
-            self.process.stdin.write(f"{rounds} {job}\n".encode())
-        except BrokenPipeError:
-            raise self.death() from None
+        self.write_line(f"{rounds} {job}")
         answer = self.listen()
         try:
             seconds, repeats = answer.split()
             return float(seconds), int(repeats)
         except ValueError:
             self.close()  # its later answers would be taken for those to other requests
-            raise PeerError(f"the peer answered {answer!r}") from None
+            raise ChildError(f"the peer answered {answer!r}") from None
 
     def listen(self) -> str:
-        assert self.process.stdout is not None
-        watchdog = threading.Timer(PATIENCE_SECONDS, self.process.kill)
-        watchdog.daemon = True
-        watchdog.start()
-        line = self.process.stdout.readline().decode().strip()
-        watchdog.cancel()
-        if not line:
-            raise self.death()
+        line = self.read_line()
         if line.startswith("error: "):
-            raise PeerError(line.removeprefix("error: "))
+            raise ChildError(line.removeprefix("error: "))
         return line
-
-    def death(self) -> PeerError:
-        return PeerError(f"the peer ended with status {self.process.wait()}")

@@ -7,28 +7,12 @@ naming fewer cases takes less. Then one thing is timed at a time.
 """
 
 import argparse
-import json
-import subprocess
 from pathlib import Path
 
 import cases
 import results
 from schedule import HERE, time_peers
-
-
-def time_weft(backend: str, names: list[str], out: results.Writer) -> None:
-    if not names:
-        return
-    command = [str(HERE / "weft"), "bench", "--json", "--backend", backend, *names]
-    missing = dict.fromkeys(names)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as weft:
-        for line in weft.stdout or ():
-            record = json.loads(line)
-            del missing[record["name"]]
-            out.add({"who": "weft"} | record)
-    for name in missing:
-        failure = f"weft bench ended with status {weft.returncode}"
-        out.add({"who": "weft", "name": name, "backend": backend, "failure": failure})
+from weft_bench import time_cases
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -45,6 +29,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--without", action="append", default=[], choices=everyone)
     parser.add_argument(
         "--runs", type=int, default=2, help="of each peer, whose best counts"
+    )
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=180,
+        metavar="SECONDS",
+        help="after which a silent process is ended (default: %(default)s)",
     )
     arguments = parser.parse_intermixed_args()
     arguments.who = [who for who in everyone if who not in arguments.without]
@@ -67,7 +58,7 @@ def main() -> None:
     if arguments.names:
         chosen = [c for c in cases.ALL if any(c in named(w) for w in arguments.names)]
     out = results.Writer(arguments.results)
-    time_peers(arguments.who, chosen, arguments.runs, out)
+    time_peers(arguments.who, chosen, arguments.runs, arguments.patience, out)
 
     main_names, long_names, other_names = (
         [case.name for case in group]
@@ -84,7 +75,10 @@ def main() -> None:
         passes.append(("wgpu", rest))
     for backend, names in passes:
         if backend in arguments.who:
-            time_weft(backend, [c.name for c in chosen if c.name in names], out)
+            command = [str(HERE / "weft"), "bench", "--json", "--backend", backend]
+            wanted = [case.name for case in chosen if case.name in names]
+            for record in time_cases(command, wanted, arguments.patience):
+                out.add({"who": "weft", "backend": backend} | record)
     if out.failures:
         raise SystemExit(f"{out.failures} measurements failed")
 

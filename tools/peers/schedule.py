@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases import Case
-from peer import Peer, PeerError
+from child import ChildError
+from peer import Peer
 from results import Record, Writer
 
 HERE = Path(__file__).resolve().parent
@@ -50,13 +51,13 @@ class Task:
     def prepare(self, out: Writer) -> None:
         try:
             self.peer.prepare(self.job)
-        except PeerError as problem:
+        except ChildError as problem:
             self.report(out, {"failure": str(problem)})
 
     def measure(self, out: Writer, warm_up_seconds: float) -> None:
         try:
             self.report(out, {"us": self.peer.measure(self.job, warm_up_seconds)})
-        except PeerError as problem:
+        except ChildError as problem:
             self.report(out, {"failure": str(problem)})
 
     def report(self, out: Writer, outcome: Record) -> None:
@@ -76,7 +77,9 @@ def family(job: str) -> str:
     return kind.partition("_")[0]
 
 
-def start(mode: Mode, chosen: list[Case], stack: ExitStack) -> list[list[Task]]:
+def start(
+    mode: Mode, chosen: list[Case], patience: float, stack: ExitStack
+) -> list[list[Task]]:
     """Start a process for each family, and return the tasks of each."""
     families: dict[str, dict[str, Task]] = defaultdict(dict)
     peers: dict[str, Peer] = {}
@@ -84,14 +87,16 @@ def start(mode: Mode, chosen: list[Case], stack: ExitStack) -> list[list[Task]]:
         for way, job in getattr(case, mode.who).items():
             key = family(job)
             if key not in peers:
-                peers[key] = Peer(mode.command, mode.environment)
+                peers[key] = Peer(mode.command, mode.environment, patience)
                 stack.enter_context(closing(peers[key]))
             task = Task(peers[key], mode.who, way + mode.remark, job, [])
             families[key].setdefault(job, task).names.append(case.name)
     return [list(tasks.values()) for tasks in families.values()]
 
 
-def time_peers(who: list[str], chosen: list[Case], runs: int, out: Writer) -> None:
+def time_peers(
+    who: list[str], chosen: list[Case], runs: int, patience: float, out: Writer
+) -> None:
     def prepare(group: list[Task]) -> None:
         for task in group:
             task.prepare(out)
@@ -100,7 +105,7 @@ def time_peers(who: list[str], chosen: list[Case], runs: int, out: Writer) -> No
     # The peers end before the pool does, so that Ctrl-C does not wait for them.
     with ThreadPoolExecutor(64) as pool, ExitStack() as stack:
         modes = [mode for mode in MODES if mode.who in who]
-        groups = [group for mode in modes for group in start(mode, chosen, stack)]
+        groups = [g for mode in modes for g in start(mode, chosen, patience, stack)]
         list(pool.map(prepare, groups))
 
         warm_up_seconds = FIRST_WARM_UP_SECONDS
