@@ -186,8 +186,9 @@ func (m *memory) unpool(i int) *block {
 func (m *memory) create(b *block) error {
 	m.usage.Used += b.charge()
 	m.evictUntil(func() bool { return m.affords(m.usage.Pooled) })
+	hadPool := len(m.pool) > 0 // which another call may empty meanwhile
 	err := m.askDriver(b)
-	if errors.Is(err, ErrOutOfMemory) && len(m.pool) > 0 {
+	if errors.Is(err, ErrOutOfMemory) && (hadPool || len(m.pool) > 0) {
 		m.evictUntil(func() bool { return false })
 		err = m.askDriver(b)
 	}

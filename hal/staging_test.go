@@ -84,3 +84,29 @@ func TestWorkGoesOnWhileTheDriverAllocates(t *testing.T) {
 	r.tensor(hal.U8, 512)
 	r.holds(x, 1)
 }
+
+// crowdedAllocator has no room for one tensor, while another call frees the pool.
+type crowdedAllocator struct {
+	driver.Device
+	meanwhile func()
+}
+
+func (c *crowdedAllocator) NewBuffer(size int, use driver.BufferUse) (driver.Buffer, error) {
+	if meanwhile := c.meanwhile; meanwhile != nil {
+		c.meanwhile = nil
+		meanwhile()
+		return nil, hal.ErrOutOfMemory
+	}
+	return c.Device.NewBuffer(size, use)
+}
+
+func TestAnAllocationIsTriedAgainIfAnotherHasEmptiedThePool(t *testing.T) {
+	info, opened := testdevice.Driver(t, "cpu")
+	allocator := &crowdedAllocator{Device: opened}
+	r := rig{T: t, device: hal.NewDevice(info, allocator, hal.Config{})}
+	defer r.device.Close()
+	r.tensor(hal.U8, 512).Close()
+	allocator.meanwhile = r.device.Trim
+	_, err := r.device.NewTensor(hal.U8, 1024)
+	require.NoError(t, err)
+}
