@@ -1,11 +1,11 @@
 package quant
 
 import (
-	"cmp"
 	"runtime"
-	"sync"
 
 	"github.com/weft/weft/internal/cast"
+	"github.com/weft/weft/internal/hostmem"
+	"github.com/weft/weft/internal/parallel"
 )
 
 // Encode stores row-major weights in a format, using all cores. A weight that
@@ -43,7 +43,7 @@ func transcode(source Matrix, format Format) (Matrix, error) {
 	}
 	result.dealPlanes(make([]byte, result.packedSize()))
 	if format == Q8TwoField {
-		if err := result.fitColumnScales(&source); err != nil {
+		if err := guarded(func() error { return result.fitColumnScales(&source) }); err != nil {
 			return Matrix{}, err
 		}
 	}
@@ -108,12 +108,16 @@ const weightsPerWorker = 1 << 15
 func inParallel(source *Matrix, unit int, work func(source *Matrix, from, to int) error) error {
 	units := source.Rows / unit
 	workers := min(runtime.GOMAXPROCS(0), units, 1+source.Rows*source.Cols/weightsPerWorker)
-	failures := make([]error, workers)
-	var running sync.WaitGroup
-	for worker := range workers {
-		from, to := units*worker/workers, units*(worker+1)/workers
-		running.Go(func() { failures[worker] = work(source, from*unit, to*unit) })
+	return parallel.Try(workers, workers, func(_, share int) error {
+		from, to := units*share/workers, units*(share+1)/workers
+		return guarded(func() error { return work(source, from*unit, to*unit) })
+	})
+}
+
+// guarded returns an error if the source lies in a mapped file that has been cut short.
+func guarded(read func() error) (err error) {
+	if fault := hostmem.Guard(func() { err = read() }); fault != nil {
+		return fault
 	}
-	running.Wait()
-	return cmp.Or(failures...)
+	return err
 }

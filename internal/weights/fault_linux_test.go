@@ -34,6 +34,10 @@ func TestAFileThatIsCutShortIsAnError(t *testing.T) {
 		assert.ErrorContains(t, slot.Fill(t.Context(), 0, nil), "cut short", m.Format)
 		slot.Close()
 		assert.Zero(t, r.used())
+		for _, format := range []quant.Format{quant.F16, quant.Q8TwoField} {
+			_, err = kernels.NewWeightsAs(t.Context(), r.device, format, source.Matrix)
+			assert.ErrorContains(t, err, "cut short", "%v as %v", m.Format, format)
+		}
 		if m.Format != quant.Q8Row { // whose range needs no check
 			_, err = kernels.PlanWeights(t.Context(), paper.Open(paper.H100()), kernels.Source{Matrix: source.Matrix})
 			assert.ErrorIs(t, err, hal.ErrInvalid, m.Format)
