@@ -116,6 +116,12 @@ func TestTheLeastUsedFilesOfAKindAreRemoved(t *testing.T) {
 	others := []string{
 		place(entry.fileName()+".2"+draftSuffix, time.Minute), place("things-of-mine", 99*day), place(Entry{Kind: "stuff"}.fileName(), 99*day),
 	}
+	namesake, folder := Entry{Kind: entry.Kind, Key: "file"}.fileName(), Entry{Kind: entry.Kind, Key: "folder"}.fileName()
+	require.NoError(t, os.WriteFile(filepath.Join(f.path, namesake), []byte("the user's own"), 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(f.path, folder), 0o700))
+	age(namesake, 99*day)
+	age(folder, 99*day)
+	others = append(others, namesake, folder)
 	var entries [4]Entry
 	for i := range entries {
 		entries[i] = Entry{Kind: entry.Kind, Key: strconv.Itoa(i)}

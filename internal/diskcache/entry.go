@@ -28,8 +28,11 @@ func (e Entry) header(content []byte) string {
 }
 
 func (e Entry) identity() string {
-	return fmt.Sprintf("weft %s %d %x ", e.Kind, e.Version, sha256.Sum256([]byte(e.Key)))
+	return fmt.Sprintf("%s%d %x ", signature(e.Kind), e.Version, sha256.Sum256([]byte(e.Key)))
 }
+
+// signature begins every file of a kind, whatever its version.
+func signature(kind string) string { return "weft " + kind + " " }
 
 // unwrap returns the content of a file, if that is just what Write would make of it.
 func (e Entry) unwrap(file []byte) ([]byte, error) {

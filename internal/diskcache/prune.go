@@ -2,6 +2,7 @@ package diskcache
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,13 +32,13 @@ func (f Folder) touch(file fs.FileInfo) {
 	}
 }
 
-// prune keeps the files of a kind that were used last. The folder may hold the user's own, so it matches whole names.
+// prune keeps the files of a kind that were used last. The folder may hold the user's own, so it goes by whole names and by how a file begins.
 func (f Folder) prune(kind string, maxEntries int, maxBytes int64) {
 	ours := regexp.MustCompile(fmt.Sprintf(`^%s-[0-9a-f]{%d}(\.\d+%s)?$`, kind, 2*nameBytes, regexp.QuoteMeta(draftSuffix)))
 	files, _ := os.ReadDir(f.path)
 	var entries []fs.FileInfo
 	for _, file := range files {
-		if !ours.MatchString(file.Name()) {
+		if !file.Type().IsRegular() || !ours.MatchString(file.Name()) {
 			continue
 		}
 		switch info, err := file.Info(); {
@@ -45,16 +46,31 @@ func (f Folder) prune(kind string, maxEntries int, maxBytes int64) {
 		case !strings.HasSuffix(file.Name(), draftSuffix):
 			entries = append(entries, info)
 		case time.Since(info.ModTime()) > draftLife:
-			f.remove(info)
+			f.remove(kind, info)
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for i, info := range entries {
 		if maxBytes -= info.Size(); i >= maxEntries || maxBytes < 0 {
-			f.remove(info)
+			f.remove(kind, info)
 		}
 	}
 }
 
 // remove does not mind a failure: another process may have been faster.
-func (f Folder) remove(file fs.FileInfo) { _ = os.Remove(filepath.Join(f.path, file.Name())) }
+func (f Folder) remove(kind string, file fs.FileInfo) {
+	if path := filepath.Join(f.path, file.Name()); mayBeginWith(path, signature(kind)) {
+		_ = os.Remove(path)
+	}
+}
+
+// mayBeginWith also holds for a file that ends within the text, as a draft can.
+func mayBeginWith(path, text string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(text))))
+	return err == nil && strings.HasPrefix(text, string(start))
+}
