@@ -51,7 +51,7 @@ fn main(
         }
         raise_maxima(&strips, scores, thread);
         var keys = fetch_keys(source, first_key + KEYS, thread);
-        // This stays in main: inside a function, the same loop spills its registers.
+        // Two strips leave this loop no register to spare, and small changes move its time by a tenth or more.
         loop {
             add_values(&strips, scores, thread);
             stage_keys(keys, thread);
