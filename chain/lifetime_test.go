@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -111,12 +112,21 @@ func TestReplayRecordsNothing(t *testing.T) {
 			assert.False(r.t, report.Replayed)
 		}
 		recorded, buffers := len(recordings), watched.Made().Buffers
-		for _, tokens := range slices.Repeat(lengths, 2) {
+		var staging atomic.Int64
+		watched.exhausted = func(use driver.BufferUse) bool {
+			if use != driver.Storage {
+				staging.Add(1)
+			}
+			return false
+		}
+		for _, tokens := range slices.Repeat(lengths, 4) {
 			_, report := r.checkRandom(1, tokens) // with other angles, tables and indices
 			assert.True(r.t, report.Replayed)
 		}
 		assert.Len(r.t, recordings, recorded)
-		assert.Equal(r.t, buffers, watched.Made().Buffers)
+		assert.Equal(r.t, buffers, watched.Made().Buffers-int(staging.Load()))
+		// With nothing to record, the host may get one streamed copy further ahead of the device for each of the two slots.
+		assert.LessOrEqual(r.t, int(staging.Load()), 2)
 	})
 }
 
