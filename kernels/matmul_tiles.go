@@ -70,6 +70,7 @@ func (o *op) fillingVectorTiles(p product) vectorTiles {
 	for t.slices > minSlices && !o.fitsVector(t, p) {
 		t.slices /= 2
 	}
+	t.lanes = min(t.lanes, max(o.maxThreads()/t.slices, 1))
 	return t
 }
 
