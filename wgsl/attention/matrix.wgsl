@@ -10,8 +10,11 @@ import package::attention::common::{LISTED, fewest_visible, held_keys, key_count
 import package::attention::grid::tile_of;
 import package::attention::softmax::{Strips, add_values, hide, multiply_keys, outgrows_maxima, raise_maxima};
 import package::attention::stream::{KEYS, PARTS, Source, fetch_keys, fetch_values, stage_keys, stage_values};
-import package::attention::strip::{STRIPS, TILE_QUERIES, load_strip, store_strip, strip_start};
+import package::attention::strip::{PARKED, STRIPS, TILE_QUERIES, load_strip, store_strip, strip_start};
 import package::lib::fragment::THREADS;
+
+// Where registers are short, an H100 is up to a seventh faster with keys and values fetched in one place.
+const FETCH_TOGETHER = PARKED > 0u;
 
 // The first key of the last step in which a score outgrew its maximum.
 var<workgroup> outgrown_at: atomic<u32>;
@@ -57,11 +60,12 @@ fn main(
             stage_keys(keys, thread);
             first_key += KEYS;
             let values = fetch_values(source, first_key, thread);
+            @if(FETCH_TOGETHER) keys = fetch_keys(source, first_key + KEYS, thread);
             workgroupBarrier();
 
             scores = multiply_keys(&strips, thread);
             stage_values(values, thread);
-            keys = fetch_keys(source, first_key + KEYS, thread);
+            @if(!FETCH_TOGETHER) keys = fetch_keys(source, first_key + KEYS, thread);
             if outgrows_maxima(&strips, scores) {
                 atomicStore(&outgrown_at, first_key);
             }
