@@ -8,7 +8,7 @@ import (
 	"github.com/weft/weft/internal/cast"
 )
 
-// Host is what a Go kernel is handed. A kernel that panics fails its submission with ErrInvalid.
+// Host is what a Go kernel is handed. A kernel that panics, or calls runtime.Goexit, fails its submission with ErrInvalid.
 type Host struct {
 	host     driver.Host
 	declared []access

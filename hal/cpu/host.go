@@ -41,14 +41,20 @@ func (h *host) Parallel(n int, work func(from, to int)) {
 			go h.help()
 		}
 	})
-	l.drain()
-	h.ends.await(l.ended)
+	h.lead(l)
 	if cause := l.failure.Load(); cause != nil {
 		panic(*cause) // to the recording, which makes it an error
 	}
 }
 
+// lead waits for the ranges under way even if one of its own calls runtime.Goexit, since they still use the tensors.
+func (h *host) lead(l *loop) {
+	defer h.ends.await(l.ended)
+	l.drain()
+}
+
 func (h *host) help() {
+	defer h.ends.raise() // a loop's last range may call runtime.Goexit
 	for !h.closed.Load() {
 		l := h.latest.Load()
 		if l.drain(); l.ended() {

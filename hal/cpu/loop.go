@@ -33,13 +33,29 @@ func (l *loop) drain() {
 }
 
 func (l *loop) run(from, to int) {
+	returned := false
 	defer func() {
-		if cause := recover(); cause != nil {
-			l.failure.Store(new(cause))
+		if !returned {
+			l.fail(causeOf(recover()))
 		}
 		l.finished.Add(int64(to - from))
 	}()
 	l.work(from, to)
+	returned = true
+}
+
+// fail drops the ranges that are not taken, because no goroutine may be left to take them.
+func (l *loop) fail(cause any) {
+	l.failure.Store(&cause)
+	l.finished.Add(int64(l.size) - l.taken.Swap(int64(l.size)))
+}
+
+// causeOf tells why a function did not return, given what recover found.
+func causeOf(recovered any) any {
+	if recovered == nil {
+		return "it called runtime.Goexit"
+	}
+	return recovered
 }
 
 func (l *loop) ended() bool { return int(l.finished.Load()) == l.size }

@@ -32,18 +32,24 @@ func (r *recording) Submit() error {
 		if previous != nil {
 			<-previous
 		}
-		r.err = r.run()
+		r.run()
 	}()
 	return nil
 }
 
-func (r *recording) run() (err error) {
-	// No caller can recover a panic on this goroutine.
+// run sets r.err. No caller can recover a panic on this goroutine.
+func (r *recording) run() {
+	returned := false
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = errs.Invalid("a Go kernel panicked: %v", cause)
+		if !returned {
+			r.err = errs.Invalid("a Go kernel panicked: %v", causeOf(recover()))
 		}
 	}()
+	r.err = r.runCommands()
+	returned = true
+}
+
+func (r *recording) runCommands() error {
 	debug.SetPanicOnFault(true) // a mapped file may be cut short
 	h := newHost(r.device.cores)
 	defer h.close()
