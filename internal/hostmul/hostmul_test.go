@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,9 +32,13 @@ func randomValues(count int) []float32 {
 }
 
 func randomMatrix(t testing.TB, name string, rows, cols int) quant.Matrix {
+	return matrixOf(t, name, randomValues(rows*cols), cols)
+}
+
+func matrixOf(t testing.TB, name string, values []float32, cols int) quant.Matrix {
 	format, err := quant.ParseFormat(name)
 	require.NoError(t, err)
-	m, err := quant.Convert(quant.Matrix{Format: quant.F32, Rows: rows, Cols: cols, Data: cast.Bytes(randomValues(rows * cols))}, format)
+	m, err := quant.Convert(quant.Matrix{Format: quant.F32, Rows: len(values) / cols, Cols: cols, Data: cast.Bytes(values)}, format)
 	require.NoError(t, err)
 	return m
 }
@@ -147,5 +152,39 @@ func TestLongRowsOfInputsWithAMean(t *testing.T) {
 		got := make([]float32, rows)
 		multiply(got, x, m, cols, 1)
 		assert.Less(t, reference.RelativeError(got, exactProduct(t, x, m, cols)), 1e-5, name)
+	}
+}
+
+// The sums over the bare codes overflow before the product does.
+func TestHugeInputsGiveTheRightSumsOrNone(t *testing.T) {
+	const rows, cols = simd.DotRows + 1, 1024
+	for _, name := range formatNames {
+		m := randomMatrix(t, name, rows, cols)
+		for _, size := range []float32{1e33, 1e35, 1e36, 1e37} {
+			x, got := randomValues(cols), make([]float32, rows)
+			simd.Scale(x, x, size)
+			multiply(got, x, m, cols, 1)
+			for row, want := range exactProduct(t, x, m, cols) {
+				if finite := math.Abs(float64(got[row])) <= math.MaxFloat32; finite || size < 1e34 {
+					assert.InDelta(t, want, got[row], 1e-5*math.Sqrt(cols)*float64(size), "%s at %g", name, size)
+				}
+			}
+		}
+	}
+}
+
+// The codes and the biases are summed apart, so an input leaves its rounding error behind even where its weight is 0.
+func TestAnOutlierWithoutWeightCostsOnlyItsRounding(t *testing.T) {
+	const rows, cols, column, outlier = simd.DotRows + 1, 1024, 5, 1e6
+	values, x := randomValues(rows*cols), randomValues(cols)
+	x[column] = outlier
+	for row := range rows {
+		values[row*cols+column] = 0
+	}
+	largest := float64(max(slices.Max(values), -slices.Min(values)))
+	for _, name := range formatNames {
+		m, got := matrixOf(t, name, values, cols), make([]float32, rows)
+		multiply(got, x, m, cols, 1)
+		assert.InDeltaSlice(t, exactProduct(t, x, m, cols), got, 1e-6*outlier*largest, name)
 	}
 }
