@@ -222,10 +222,11 @@ func (a attention) grid(tileQueries, parts int) []int {
 }
 
 func (o *op) attendPortable(a attention) {
-	t := o.teamTiles(a)
+	const teamQueries = 4
+	t := o.portableAttentionTiles(a)
 	o.cmd.Dispatch(a.bind(quad, hal.Dispatch{
 		Program: wgslProgram("attention/portable.wgsl", o.teamConstants(t.threads, t.team, named{})),
-		Grid:    a.grid(t.tileQueries(), 1),
+		Grid:    a.grid(t.teams()*teamQueries, 1),
 	}))
 }
 

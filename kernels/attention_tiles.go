@@ -7,14 +7,8 @@ import (
 
 func (a attention) codebookBytes() int { return len(codebooks[a.bits]) * 4 }
 
-// teamTiles configures attention/portable.wgsl.
-type teamTiles struct{ threads, team int }
-
-func (t teamTiles) String() string { return fmt.Sprintf("threads=%d team=%d", t.threads, t.team) }
-
-func (t teamTiles) tileQueries() int { return 4 * t.threads / t.team }
-
-func (o *op) teamTiles(a attention) teamTiles {
+// portableAttentionTiles configures attention/portable.wgsl.
+func (o *op) portableAttentionTiles(a attention) teamTiles {
 	// A team shares out a head's octets, so a narrow head would leave half of a large one idle.
 	usual := teamTiles{threads: 128, team: 16}
 	if a.width() <= 8*octet {

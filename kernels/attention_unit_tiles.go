@@ -39,8 +39,15 @@ func (t flashTiles) workgroupBytes(a attention) int {
 	return 16*octets + flagBytes + a.codebookBytes() + t.unit.exchangeBytes(t.subgroups) + t.unit.leftExchangeBytes(t.subgroups)
 }
 
-// Of a lane's 256 registers, this many leave room for loads and addresses.
-const roomyRegisters = 200
+const (
+	// Of a lane's 256 registers, this many leave room for loads and addresses.
+	roomyRegisters = 200
+	// Parts are worth their repeated scores only while each leaves a lane this many outputs.
+	partOutputs = 64
+)
+
+// stripOutputs returns what a lane holds of the output of a strip of whole heads.
+func (u matrixUnit) stripOutputs(width int) int { return u.m * width / u.subgroup }
 
 // fitted shortens the tile of keys and parks queries as memory and registers demand, and reports whether the tiles then fit.
 func (o *op) fitted(a attention, t flashTiles) (flashTiles, bool) {
@@ -48,10 +55,12 @@ func (o *op) fitted(a attention, t flashTiles) (flashTiles, bool) {
 	for t.keys > t.unit.n && !fits(t) {
 		t.keys /= 2
 	}
-	for more := t; t.registers() > roomyRegisters && t.parked < t.width/t.unit.n; t = more {
+	for t.registers() > roomyRegisters && t.parked < t.width/t.unit.n {
+		more := t
 		if more.parked++; !fits(more) {
 			break
 		}
+		t = more
 	}
 	return t, fits(t) && t.subgroups*t.unit.subgroup <= o.maxThreads()
 }
@@ -59,8 +68,8 @@ func (o *op) fitted(a attention, t flashTiles) (flashTiles, bool) {
 func (o *op) flashTiles(a attention) (flashTiles, bool) {
 	// Scores become a left operand, so a result must have its shape.
 	unit, ok := chainingUnit(o.caps, func(side int) bool { return a.width()%side == 0 })
-	const mostOutputs = 256 // of a strip, for each lane
-	if !ok || unit.m*a.width()/unit.subgroup > mostOutputs {
+	const mostOutputs = 256
+	if !ok || unit.stripOutputs(a.width()) > mostOutputs {
 		return flashTiles{}, false
 	}
 	usual, ok := o.fitted(a, o.singleStrips(a, unit))
@@ -74,12 +83,11 @@ func (o *op) flashTiles(a attention) (flashTiles, bool) {
 }
 
 func (o *op) singleStrips(a attention, unit matrixUnit) flashTiles {
-	const outputRegisters = 64
 	t := flashTiles{unit: unit, width: a.width(), strips: 1}
 	t.subgroups = min(8, max(1, o.maxThreads()/unit.subgroup))
 	// A wider head leaves a subgroup fewer registers for scores.
 	t.keys = unit.n * min(floorPower(unit.subgroup*unit.n/t.width), 8)
-	t.parts = floorPower(unit.m * t.width / unit.subgroup / outputRegisters)
+	t.parts = floorPower(unit.stripOutputs(t.width) / partOutputs)
 	for t.width%(t.parts*unit.n) != 0 {
 		t.parts /= 2
 	}
@@ -109,8 +117,7 @@ func (o *op) flashCandidates(a attention, t flashTiles) (all []flashTiles) {
 	const mostRegisters = 224
 	t.parked = 0
 	for _, t.parts = range []int{1, 2, 4} {
-		// Parts are worth their repeated scores only while each has many outputs.
-		if t.width%(t.parts*t.unit.n) != 0 || t.parts > 1 && t.unit.m*t.width/t.parts/t.unit.subgroup < 64 {
+		if t.width%(t.parts*t.unit.n) != 0 || t.parts > 1 && t.unit.stripOutputs(t.width)/t.parts < partOutputs {
 			continue
 		}
 		for _, t.strips = range []int{1, 2} {

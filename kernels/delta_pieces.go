@@ -88,7 +88,7 @@ func (o *op) deltaSteps(d delta) {
 	t := o.stepTiles(d)
 	o.cmd.Dispatch(d.bind(quad, hal.Dispatch{
 		Program: bothForms("delta/step.wgsl", o.teamConstants(t.threads, t.team, named{}), d.onHost),
-		Grid:    []int{ceilDiv(d.width()/quad, t.threads/t.team), d.heads(), d.sequences()},
+		Grid:    []int{ceilDiv(d.width()/quad, t.teams()), d.heads(), d.sequences()},
 	}))
 }
 

@@ -101,18 +101,14 @@ func (o *op) matrixDeltaTiles(d delta, subgroups int) (t deltaTiles, fits bool) 
 }
 
 // stepTiles configures delta/step.wgsl.
-type stepTiles struct{ threads, team int }
-
-func (t stepTiles) String() string { return fmt.Sprintf("threads=%d team=%d", t.threads, t.team) }
-
-func (o *op) stepTiles(d delta) stepTiles {
+func (o *op) stepTiles(d delta) teamTiles {
 	const usualThreads, usualTeam, maxHeldQuads = 64, 16, 4
 	keyQuads := ceilPower(ceilDiv(d.keyWidth, quad))
 	threads := min(usualThreads, o.maxThreads())
-	return tuned(o, "delta/step", d, stepTiles{threads, min(keyQuads, usualTeam, threads)}, func() (all []stepTiles) {
+	return tuned(o, "delta/step", d, teamTiles{threads, min(keyQuads, usualTeam, threads)}, func() (all []teamTiles) {
 		for threads := o.maxThreads(); threads >= usualThreads/2; threads /= 2 {
 			for team := min(keyQuads, threads); team*maxHeldQuads >= keyQuads; team /= 2 {
-				all = append(all, stepTiles{threads, team})
+				all = append(all, teamTiles{threads, team})
 			}
 		}
 		return all

@@ -169,6 +169,13 @@ func (o *op) cores() int {
 	return 128
 }
 
+// teamTiles is a workgroup of teams, for a kernel that has no other tiles.
+type teamTiles struct{ threads, team int }
+
+func (t teamTiles) String() string { return fmt.Sprintf("threads=%d team=%d", t.threads, t.team) }
+
+func (t teamTiles) teams() int { return t.threads / t.team }
+
 // teamConstants configures lib/team.wgsl, and adds to the given constants.
 func (o *op) teamConstants(threads, team int, constants named) named {
 	constants["THREADS"], constants["TEAM"], constants["SUBGROUP"] = threads, team, 0
