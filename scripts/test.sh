@@ -27,8 +27,9 @@ fi
 
 # go_test ARGUMENT... is `go test` with a summary that names what was skipped. A
 # message from the validation layer fails it. Go's cache cannot see which driver is chosen, so it is off.
+# Vetting is left to `make lint`.
 go_test() {
-	"${emulator[@]}" go test -json -count=1 -timeout 30m "${tier[@]}" "$@" |
+	"${emulator[@]}" go test -json -count=1 -vet=off -timeout 30m "${tier[@]}" "$@" |
 		go run ./tools/testsummary -forbid 'Validation (Error|Warning|Performance)|VUID-|SYNC-HAZARD'
 }
 

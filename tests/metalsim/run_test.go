@@ -103,6 +103,9 @@ func TestCacheFollowsContent(t *testing.T) {
 // Real Macs are arm64, where structs pass differently from amd64.
 func TestDriverPassesOnArm64(t *testing.T) {
 	if runtime.GOARCH != "arm64" {
+		if testing.Short() {
+			t.Skip("-short spares a second build of the emulator and of Go's packages, for arm64")
+		}
 		_, err := FindQemu()
 		Require(t, err)
 		_, err = Build(t.Context(), "arm64")
