@@ -111,6 +111,9 @@ func buildLibrary(t testing.TB, source string) uintptr {
 	}
 	build.Stdin = strings.NewReader(source)
 	output, err := build.CombinedOutput()
+	if strings.Contains(string(output), "invalid linker name") {
+		metalsim.Require(t, fmt.Errorf("%w: it needs lld", metalsim.ErrUnavailable))
+	}
 	require.NoError(t, err, "%s", output)
 	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	require.NoError(t, err)
