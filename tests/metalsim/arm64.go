@@ -26,14 +26,22 @@ func FindQemu() (string, error) {
 	return qemu, nil
 }
 
+// CheckLLD returns an error unless clang finds lld, which links for any architecture.
+func CheckLLD(clang string) error {
+	// Clang prints a path if it finds the program, and otherwise the bare name.
+	linker, err := exec.Command(clang, "-print-prog-name=ld.lld").Output()
+	if err != nil || !strings.HasPrefix(string(linker), "/") {
+		return fmt.Errorf("%w: ld.lld is missing (Debian: apt-get install lld-19)", ErrUnavailable)
+	}
+	return nil
+}
+
 // arm64Flags returns what makes clang build for arm64 on another architecture.
 func arm64Flags(clang string) ([]string, error) {
 	if !cache.Exists(filepath.Join(Arm64Prefix, "include", "c++")) {
 		return nil, missingForArm64("the C++ library")
 	}
-	// Clang prints a path if it finds the program, and otherwise the bare name.
-	linker, err := exec.Command(clang, "-print-prog-name=ld.lld").Output()
-	if err != nil || !strings.HasPrefix(string(linker), "/") {
+	if CheckLLD(clang) != nil {
 		return nil, missingForArm64("ld.lld")
 	}
 	return []string{"--target=aarch64-linux-gnu", "-fuse-ld=lld"}, nil

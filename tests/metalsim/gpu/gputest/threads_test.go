@@ -182,10 +182,8 @@ func TestFibersOnArm64(t *testing.T) {
 	if runtime.GOARCH == "arm64" {
 		t.Skip("the other tests run on arm64")
 	}
-	qemu, err := exec.LookPath("qemu-aarch64")
-	if err != nil {
-		metalsim.Require(t, fmt.Errorf("%w: install qemu-user", metalsim.ErrUnavailable))
-	}
+	qemu, err := metalsim.FindQemu()
+	metalsim.Require(t, err)
 	program, err := buildProgram("fibers", "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-static", "-O2",
 		"testdata/fibers.cpp", "../worker/fiber.cpp")
 	if err != nil {

@@ -105,15 +105,13 @@ func buildLibrary(t testing.TB, source string) uintptr {
 	path := filepath.Join(t.TempDir(), "callees.so")
 	build := exec.Command(clang, "-x", "c", "-", "-O1", "-shared", "-fPIC", "-o", path)
 	if runtime.GOOS == "linux" {
+		metalsim.Require(t, metalsim.CheckLLD(clang))
 		// The test may be running under qemu.
 		target := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
 		build.Args = append(build.Args, "--target="+target+"-linux-gnu", "-fuse-ld=lld", "-nostdlib")
 	}
 	build.Stdin = strings.NewReader(source)
 	output, err := build.CombinedOutput()
-	if strings.Contains(string(output), "invalid linker name") {
-		metalsim.Require(t, fmt.Errorf("%w: it needs lld", metalsim.ErrUnavailable))
-	}
 	require.NoError(t, err, "%s", output)
 	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	require.NoError(t, err)
